@@ -1,0 +1,1 @@
+"""The murmux application: the only package that knows the others."""
