@@ -1,0 +1,25 @@
+"""Text in, screens out: fold, summarise, wrap and page. Everything here is pure."""
+
+from hud.capping import cap
+from hud.cards import Card, render
+from hud.devices import PROFILES, DeviceProfile, HudSettings
+from hud.errors import HudError
+from hud.findings import Finding, notable
+from hud.folding import fold
+from hud.markup import plain
+from hud.summary import summarise
+
+__all__ = [
+    "PROFILES",
+    "Card",
+    "DeviceProfile",
+    "Finding",
+    "HudError",
+    "HudSettings",
+    "cap",
+    "fold",
+    "notable",
+    "plain",
+    "render",
+    "summarise",
+]

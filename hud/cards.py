@@ -1,0 +1,96 @@
+"""A card, wrapped and paged for one device."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from hud.devices import DeviceProfile
+from hud.folding import fold
+
+_WORDS = re.compile(r" *[^ ]+")
+_LIST_MARKER = re.compile(r" *(?:\d{1,2}\. |- )?")
+
+
+class Card(Struct, frozen=True):
+    """`text` is the headline with any question; `detail` is shown whole, however many pages that takes."""
+
+    text: str
+    detail: str = ""
+    options: tuple[str, ...] = ()
+
+
+def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
+    """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
+    options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
+    stand_ins = str.maketrans(dict(profile.stand_ins))
+    wrapper = _Wrapper(profile)
+    lines = [
+        piece
+        for part in (card.text, card.detail, *options)
+        if part.strip()
+        for line in fold(part).translate(stand_ins).rstrip().lstrip("\n").split("\n")
+        for piece in wrapper.wrap(line)
+    ]
+    return _paginate(lines, profile) or [[""]]
+
+
+class _Wrapper:
+    def __init__(self, profile: DeviceProfile) -> None:
+        self._widths = profile.widths()
+        self._width = profile.width
+        self._max_glyphs = profile.max_bytes or profile.width
+
+    def wrap(self, line: str) -> Iterator[str]:
+        """Break between words, and inside a word only if it is longer than a line."""
+        marker = _LIST_MARKER.match(line)
+        indent = self._indent(marker.end() if marker else 0)
+        content = line.lstrip(" ")
+        current, has_word = self._indent(len(line) - len(content)), False
+        for spaced in _WORDS.findall(content):
+            word = spaced.lstrip(" ")
+            if self._fits(current + spaced):
+                current += spaced
+            else:
+                if has_word and (self._fits(indent + word) or not self._fits(current + " WWWW")):
+                    yield current
+                    current = indent
+                elif has_word:
+                    current += " "
+                *full, current = self._split(current, word, indent)
+                yield from full
+            has_word = True
+        yield current if has_word else ""
+
+    def _split(self, current: str, word: str, indent: str) -> Iterator[str]:
+        used = self._measure(current)
+        for glyph in word:
+            if used + self._widths[glyph] > self._width or len(current) >= self._max_glyphs:
+                yield current
+                current, used = indent, self._measure(indent)
+            current += glyph
+            used += self._widths[glyph]
+        yield current
+
+    def _indent(self, spaces: int) -> str:
+        return " " * min(spaces, self._width // 2 // self._widths[" "], self._max_glyphs // 2)
+
+    def _fits(self, line: str) -> bool:
+        return len(line) <= self._max_glyphs and self._measure(line) <= self._width
+
+    def _measure(self, line: str) -> int:
+        return sum(map(self._widths.__getitem__, line))
+
+
+def _paginate(lines: list[str], profile: DeviceProfile) -> list[list[str]]:
+    pages: list[list[str]] = []
+    size = 0
+    for line in lines:
+        size += len(line) + 1
+        if pages and len(pages[-1]) < profile.lines and size <= (profile.max_bytes or size):
+            pages[-1].append(line)
+        elif line:
+            # A page never starts with an empty line, so none is blank.
+            pages.append([line])
+            size = len(line)
+    return pages
