@@ -1,0 +1,156 @@
+"""The four streaming APIs that the agents speak, as far as a scripted model needs them.
+
+Each writer takes the pieces of a text and an optional tool call, and yields server-sent events.
+"""
+
+import json
+import uuid
+
+
+def _id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:24]}"
+
+
+def _named(kind, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _data(value):
+    return f"data: {json.dumps(value)}\n\n"
+
+
+def anthropic_message(model, content, stop_reason):
+    return {
+        "id": _id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": content,
+        "stop_reason": stop_reason,
+        "stop_sequence": None,
+        "usage": {"input_tokens": 10, "output_tokens": 10},
+    }
+
+
+def anthropic(model, pieces, call):
+    yield _named("message_start", message=anthropic_message(model, [], None))
+    index = 0
+    if pieces is not None:
+        yield _named("content_block_start", index=0, content_block={"type": "text", "text": ""})
+        for piece in pieces:
+            yield _named("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
+        yield _named("content_block_stop", index=0)
+        index = 1
+    if call:
+        block = {"type": "tool_use", "id": _id("toolu"), "name": call[0], "input": {}}
+        yield _named("content_block_start", index=index, content_block=block)
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+        yield _named("content_block_delta", index=index, delta=delta)
+        yield _named("content_block_stop", index=index)
+    stop = {"stop_reason": "tool_use" if call else "end_turn", "stop_sequence": None}
+    yield _named("message_delta", delta=stop, usage={"output_tokens": 10})
+    yield _named("message_stop")
+
+
+def responses(model, pieces, call):
+    response = {"id": _id("resp"), "model": model}
+    yield _named("response.created", response=response)
+    if pieces is not None:
+        item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": []}
+        yield _named("response.output_item.added", output_index=0, item=item)
+        text = ""
+        for piece in pieces:
+            text += piece
+            yield _named("response.output_text.delta", item_id=item["id"], content_index=0, delta=piece)
+        item["content"] = [{"type": "output_text", "text": text}]
+        yield _named("response.output_item.done", output_index=0, item=item)
+    if call:
+        item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), "name": call[0]}
+        yield _named("response.output_item.done", item={**item, "arguments": json.dumps(call[1])})
+    usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
+    yield _named("response.completed", response={**response, "usage": usage})
+
+
+def chat(model, pieces, call):
+    head = {"id": _id("chatcmpl"), "object": "chat.completion.chunk", "created": 1, "model": model}
+
+    def chunk(delta, finish=None):
+        return _data({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+
+    yield chunk({"role": "assistant"})
+    for piece in pieces or ():
+        yield chunk({"content": piece})
+    if call:
+        function = {"name": call[0], "arguments": json.dumps(call[1])}
+        yield chunk(
+            {"tool_calls": [{"index": 0, "id": _id("call"), "type": "function", "function": function}]}
+        )
+    yield chunk({}, "tool_calls" if call else "stop")
+    yield "data: [DONE]\n\n"
+
+
+def gemini_response(parts, finished):
+    candidate = {"content": {"role": "model", "parts": parts}, "index": 0}
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 10, "totalTokenCount": 20}
+    return {
+        "candidates": [candidate | ({"finishReason": "STOP"} if finished else {})],
+        "usageMetadata": usage,
+    }
+
+
+def gemini(model, pieces, call):
+    for piece in pieces or ():
+        yield _data(gemini_response([{"text": piece}], finished=False))
+    last = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": ""}
+    yield _data(gemini_response([last], finished=True))
+
+
+WRITERS = {"anthropic": anthropic, "responses": responses, "chat": chat, "gemini": gemini}
+
+
+def api_of(path):
+    for mark, api in [
+        ("/messages", "anthropic"),
+        ("/responses", "responses"),
+        ("/chat/completions", "chat"),
+        ("/models/", "gemini"),
+    ]:
+        if mark in path:
+            return api
+    return None
+
+
+def shell_call(api, command):
+    """The tool call with which each agent asks for permission to run `command`."""
+    why = "Run the scripted command"
+    return {
+        "anthropic": ("Bash", {"command": command, "description": why}),
+        "responses": (
+            "exec_command",
+            {"cmd": command, "sandbox_permissions": "require_escalated", "justification": why},
+        ),
+        "chat": ("bash", {"command": command, "description": why}),
+        "gemini": ("run_shell_command", {"command": command}),
+    }[api]
+
+
+def texts(value):
+    """Every piece of text in a message's content, whatever its nesting."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [text for item in value for text in texts(item)]
+    if isinstance(value, dict):
+        keys = ("text", "content", "parts", "output", "functionResponse", "response", "error")
+        return [text for key in keys for text in texts(value.get(key))]
+    return []
+
+
+def messages(body):
+    """The conversation as (spoken by the model, texts)."""
+    items = body.get("messages") or body.get("input") or body.get("contents") or []
+    return [
+        (item.get("role") in ("assistant", "model") or item.get("type") == "function_call", texts(item))
+        for item in items
+        if isinstance(item, dict)
+    ]
