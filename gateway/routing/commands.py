@@ -1,0 +1,131 @@
+"""Whole utterances that the gateway handles itself: status, interrupts and the lens's own commands."""
+
+import re
+
+from gateway.routing.intent import Command, Intent, Kind
+from gateway.routing.names import Fit, Mention
+from gateway.routing.utterance import Utterance
+from gateway.routing.words import with_digits
+
+_SECONDS = {"sec": 1, "min": 60, "hou": 3600, "hr": 3600, "hrs": 3600, "day": 86400}
+_AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25}
+_PERIODS = {"tonight": "evening", "night": "yesterday"}
+_LONGEST_COMMAND = 24
+
+
+def command(said: Utterance) -> Intent | None:
+    if len(said.words) > _LONGEST_COMMAND:
+        return None
+    return _without_name(said) or _with_name(said) or _with_unknown_name(said)
+
+
+def _without_name(said: Utterance) -> Intent | None:
+    context = said.context
+    if context.asker and said.says("clue.go_ahead"):
+        return None
+    if partner := context.focus or context.asker:
+        for kind in (Kind.STATUS, Kind.INTERRUPT):
+            if said.says(f"follow_up.{kind}"):
+                return Intent(kind, partner, f"{kind} of the agent being talked to")
+    if said.says("fleet.status"):
+        return Intent(Kind.FLEET, None, "asks about all the agents")
+    for name in Command:
+        if found := said.says(f"command.{name}"):
+            return _local(name, None, found)
+    if said.says("fleet.order"):
+        return said.ask("a note or an interrupt goes to one agent at a time")
+    return None
+
+
+def _with_name(said: Utterance) -> Intent | None:
+    for kind in (Kind.INTERRUPT, Kind.STATUS):
+        for mention, _ in said.naming(f"agent.{kind}"):
+            if _is_no_agent(said, mention):
+                continue
+            agent = said.sure_agent(mention)
+            if agent is None:
+                return said.ask_about(mention)
+            if _may_be_a_thing(said, mention) or (kind is Kind.INTERRUPT and _is_risky(said, mention)):
+                return said.ask(
+                    f'"{said.spoken(mention)}" may not mean the agent', agent, said.context.default
+                )
+            return Intent(kind, agent, f"{kind} of a named agent", addressed=True)
+    for name in Command:
+        if name in (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.MORE, Command.BACK):
+            continue
+        for mention, found in said.naming(f"agent.{name}"):
+            if not _is_no_agent(said, mention):
+                agent = said.sure_agent(mention)
+                return _local(name, agent, found) if agent else said.ask_about(mention)
+    return None
+
+
+def _with_unknown_name(said: Utterance) -> Intent | None:
+    if len(said.words) > 1 and (found := said.says("unknown.command")):
+        name = found["name"].replace(",", " ").split()
+        if said.could_be_agent(name, marked=bool(found["marker"])) and (
+            found["marker"] or said.leaning() > 0
+        ):
+            return said.ask(f'no agent is called "{" ".join(name)}"')
+    return None
+
+
+def _is_no_agent(said: Utterance, mention: Mention) -> bool:
+    """In "how is Sara doing?" a person is meant, however like an agent's name hers is."""
+    if mention.fit is Fit.EXACT or said.frames("clue.marked", mention):
+        return False
+    return (
+        mention.stand_in != "@" or said.is_one_of("people", mention) or said.is_one_of("daily_life", mention)
+    )
+
+
+def _may_be_a_thing(said: Utterance, mention: Mention) -> bool:
+    """As in "check on the yams"."""
+    return (
+        said.is_one_of("daily_life", mention)
+        and said.frames("clue.article", mention)
+        and not said.frames("clue.marked", mention)
+    )
+
+
+def _is_risky(said: Utterance, mention: Mention) -> bool:
+    """A short misheard name is too little to stop an agent's work on."""
+    return mention.distance > 0 and len(said.spoken(mention)) < 7 and not said.frames("clue.marked", mention)
+
+
+def _local(name: Command, agent: str | None, found: re.Match[str]) -> Intent:
+    parts = found.groupdict()
+    return Intent(
+        Kind.LOCAL,
+        agent,
+        f"the {name.replace('_', ' ')} command",
+        command=name,
+        seconds=_seconds(parts.get("time") or ""),
+        period=_period(parts.get("period") or ""),
+        addressed=agent is not None,
+    )
+
+
+def _seconds(phrase: str) -> int | None:
+    """ "An hour and a half" is 5400."""
+    total, unit = 0.0, 0
+    amount: float | None = None
+    adding = False
+    for text in with_digits(re.findall(r"\w+", phrase)):
+        if text.isdigit() or text in _AMOUNTS:
+            value = _AMOUNTS.get(text) or float(text)
+            amount = value if amount is None else amount + value if adding else amount * value
+        elif text[:3] in _SECONDS:
+            unit = _SECONDS[text[:3]]
+            total += unit * (1 if amount is None else amount)
+            amount = None
+        adding = text == "and" or (adding and text == "a")
+    return round(total + (amount or 0) * (unit or 60)) or None
+
+
+def _period(phrase: str) -> str | None:
+    texts = re.findall(r"\w+", phrase)
+    for period in ("yesterday", "morning", "afternoon", "evening", "today", *_PERIODS):
+        if period in texts:
+            return _PERIODS.get(period, period)
+    return None

@@ -1,0 +1,116 @@
+"""An utterance, read once for all the rules that look at it."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from gateway.routing import grammar
+from gateway.routing.intent import Context, Intent, Kind
+from gateway.routing.names import Fit, Mention, mentions, spelling
+from gateway.routing.sounds import distance
+from gateway.routing.words import Word, line, split
+
+_SOURCE_TAG = re.compile(r"\[glasses chat from [^\[\]]*\]\s*$")
+# An address stands at the start or the end, so the middle of a very long note is not read.
+_READ_AT_EACH_END = 1500
+_LONGEST_LINE = 40
+_WAKE_DISTANCE = 0.25
+_GREETINGS = ("hey", "hi", "okay")
+
+
+class Utterance(Struct, frozen=True):
+    text: str
+    context: Context
+    words: list[Word]
+    # The opening words, as the grammar reads them.
+    line: str
+    mentions: list[Mention]
+    woken: bool
+
+    def says(self, rule: str) -> re.Match[str] | None:
+        return grammar.match(rule, self.line)
+
+    def naming(self, rule: str) -> Iterator[tuple[Mention, re.Match[str]]]:
+        """The mentions that fill the rule's place for an agent."""
+        for mention in self.mentions:
+            if found := grammar.match(rule, mention.line(self.words)):
+                yield mention, found
+
+    def frames(self, rule: str, mention: Mention) -> bool:
+        return grammar.match(rule, mention.line(self.words)) is not None
+
+    def leaning(self, apart_from: Mention | None = None) -> int:
+        """Above zero for talk of software, below zero for daily life."""
+        words = self.words
+        if apart_from:
+            words = words[: apart_from.start] + words[apart_from.end :]
+        return grammar.leaning(words) - 2 * bool(self.says("clue.errand"))
+
+    def spoken(self, mention: Mention) -> str:
+        return " ".join(word.text for word in self.words[mention.start : mention.end])
+
+    def is_one_of(self, vocabulary: str, mention: Mention) -> bool:
+        """Whether the name as spoken is also a word of that list."""
+        spelled = spelling([word.text for word in self.words[mention.start : mention.end] if not word.clitic])
+        return grammar.is_in(vocabulary, spelled)
+
+    def sure_agent(self, mention: Mention) -> str | None:
+        """The one running agent that a mention names, if there is no doubt about it."""
+        agent = mention.agents[0]
+        sure = len(mention.agents) == 1 and mention.fit <= Fit.CLOSE
+        return agent if sure and (agent in self.context.agents or agent == self.context.default) else None
+
+    def could_be_agent(self, name: list[str], marked: bool) -> bool:
+        """Whether words that name no running agent could name one that is not running."""
+        if marked:
+            return not any(grammar.is_in("human_agents", text) for text in name) and not (
+                grammar.vocabulary("function") & {name[0], name[-1]} - {"one"}
+            )
+        lists = ("people", "daily_life", "function")
+        return not any(grammar.is_in(vocabulary, text) for text in name for vocabulary in lists)
+
+    def ask(self, reason: str, *agents: str) -> Intent:
+        running = tuple(agent for agent in dict.fromkeys(agents) if agent in self.context.agents)
+        return Intent(Kind.ASK, None, reason, candidates=running)
+
+    def ask_about(self, mention: Mention) -> Intent:
+        agent = mention.agents[0]
+        if len(mention.agents) > 1:
+            reason = f'"{self.spoken(mention)}" could be {" or ".join(mention.agents)}'
+        elif agent not in self.context.agents:
+            reason = f"{agent} is not running"
+        else:
+            reason = f'no agent is called "{self.spoken(mention)}"'
+        return self.ask(reason, *mention.agents)
+
+
+def read(text: str, context: Context) -> Utterance:
+    text = _SOURCE_TAG.sub("", text)
+    if len(text) > 2 * _READ_AT_EACH_END:
+        words = split(f"{text[:_READ_AT_EACH_END]} etc {text[-_READ_AT_EACH_END:]}")
+    else:
+        words = split(text)
+    wake = _wake_length(words, context.wake_phrase)
+    named = mentions(words, context) if wake else []
+    # A wake phrase that is an agent's name is an address as well.
+    if not any(mention.fit is Fit.EXACT and mention.start < wake for mention in named):
+        words = words[wake:]
+    return Utterance(text, context, words, line(words[:_LONGEST_LINE]), mentions(words, context), wake > 0)
+
+
+def _wake_length(words: list[Word], wake_phrase: str) -> int:
+    """How many of the opening words are the wake phrase."""
+    parts = [word.text for word in split(wake_phrase)]
+    if not parts or not words:
+        return 0
+    greeted = int(words[0].text in _GREETINGS and parts != [words[0].text])
+    if parts[0] in _GREETINGS and len(parts) > 1:
+        if not greeted:
+            return 0
+        parts = parts[1:]
+    apart, length = min(
+        (distance(spelling([word.text for word in words[greeted:end]]), spelling(parts)), end)
+        for end in range(greeted + 1, greeted + len(parts) + 3)
+    )
+    return length if apart <= _WAKE_DISTANCE else 0
