@@ -1,6 +1,7 @@
 """What a pane shows, and what that means."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -35,6 +36,23 @@ class PromptKind(StrEnum):
     OTHER = "other"
 
 
+class Option(Struct, frozen=True, kw_only=True):
+    """One row of a dialog."""
+
+    label: str
+    # The number printed beside it. None: it is reached by moving the selector.
+    key: str | None = None
+    description: str = ""
+    selected: bool = False
+    # None unless it has a tick box.
+    ticked: bool | None = None
+    free_text: bool = False
+    # "yes" marks only an approval that holds for this once.
+    means: Literal["yes", "no"] | None = None
+    # A row such as Submit or Next, which is no answer by itself.
+    button: bool = False
+
+
 class Prompt(Struct, frozen=True, kw_only=True):
     """An open dialog. `detail` is the command, diff or plan; `whole` is false when part of it is hidden."""
 
@@ -44,17 +62,59 @@ class Prompt(Struct, frozen=True, kw_only=True):
     detail: str = ""
     options: tuple[str, ...] = ()
     whole: bool = True
+    # Every row in the order that the selector visits them, buttons included.
+    rows: tuple[Option, ...] = ()
+    # The selector moves left and right, not up and down.
+    horizontal: bool = False
+    # False while keys would go to the input box instead.
+    focused: bool = True
+
+
+class InputMode(StrEnum):
+    TEXT = "text"
+    VIM_INSERT = "vim_insert"
+    VIM_NORMAL = "vim_normal"
+    SHELL = "shell"
+
+
+class Exchange(Struct, frozen=True, kw_only=True):
+    """A message of the user's and what came of it."""
+
+    # None when it has scrolled away, or the agent began the turn by itself.
+    message: str | None
+    # The last thing the agent said in this turn.
+    reply: str | None = None
+    # False when the top of the reply has scrolled away.
+    reply_whole: bool = True
+    # The agent marked the end of the turn. Some agents never do.
+    ended: bool = False
+    interrupted: bool = False
+    error: str | None = None
 
 
 class Reading(Struct, frozen=True, kw_only=True):
     state: State
     rule: str
+    # One frame cannot tell: if the screen now stays still, the agent is idle.
+    tentative: bool = False
     draft: str | None = None
+    # False when the box shows a stand-in (a collapsed paste, an image) or only part of the draft.
+    draft_whole: bool = True
+    # A line of the draft reached the edge, so a space in it may really be a line break.
+    draft_wrapped: bool = False
+    # None when no input box is on screen.
+    mode: InputMode | None = None
     prompt: Prompt | None = None
     reply: str | None = None
+    reply_whole: bool = True
+    interrupted: bool = False
     # Why nothing may be typed now, in words for the HUD; None only when the input box would take text.
     blocked: str | None = None
     # The error or limit, or what still runs in the background.
     detail: str | None = None
     # What the agent has printed since the user's last message, without noise.
     activity: tuple[str, ...] = ()
+    # The turns on screen, oldest first.
+    exchanges: tuple[Exchange, ...] = ()
+    # Messages that the agent holds for later.
+    queued: tuple[str, ...] = ()

@@ -1,0 +1,192 @@
+"""A profile: everything murmux knows about one agent program. docs/profiles.md is the reference."""
+
+from enum import StrEnum
+from re import Pattern
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from relay.profile_driving import Delivery, Keys, Process
+from relay.reading import InputMode, PromptKind, State
+
+Count = Annotated[int, Meta(ge=0, le=1000)]
+Regex = Pattern[str]
+
+
+class Region(StrEnum):
+    """A part of the frame that a rule looks at."""
+
+    TITLE = "title"
+    SCREEN = "screen"
+    TAIL = "tail"
+    ABOVE = "above"
+    BOX = "box"
+    FOOTER = "footer"
+    STATUS = "status"
+    ERROR = "error"
+    END = "end"
+    UNFINISHED = "unfinished"
+
+
+class Role(StrEnum):
+    """What a block of the conversation is."""
+
+    USER = "user"
+    QUEUED = "queued"
+    REPLY = "reply"
+    TOOL = "tool"
+    STATUS = "status"
+    END = "end"
+    INTERRUPTED = "interrupted"
+    ERROR = "error"
+    BANNER = "banner"
+    NOISE = "noise"
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Rule(Section, frozen=True, kw_only=True):
+    """Holds when every `when` pattern is found in its region and no `unless` pattern is."""
+
+    name: str
+    when: Annotated[dict[Region, Regex], Meta(min_length=1)]
+    unless: dict[Region, Regex] = {}
+    # A rule with no state only adds its `blocked`, `mode` or the text of a group named `detail`.
+    state: State | None = None
+    priority: int = 0
+    tentative: bool = False
+    blocked: Annotated[str, Meta(min_length=1)] | None = None
+    mode: InputMode | None = None
+
+
+class BoxLayout(Section, frozen=True, kw_only=True):
+    """One look of the input box."""
+
+    name: str
+    # Matches the first line up to where the text begins. A group named `keep` is part of the draft.
+    first: Regex
+    # Matches what stands left of the text on further lines; by default, spaces.
+    more: Regex | None = None
+    # Found at the very end of the lines over the first one.
+    above: Regex | None = None
+    # Matches the line that ends the box; by default, an empty one or the end of the screen.
+    below: Regex | None = None
+    # Must be found from that line down.
+    footer: Regex | None = None
+    footer_lines: Count = 4
+    # Lines at the bottom of the box that are not text.
+    trim: Count = 0
+    # Columns at the right that text never reaches.
+    margin: Count = 0
+    # The pane's cursor is in the box whenever the box has the keyboard.
+    cursor: bool = False
+
+
+class Draft(Section, frozen=True, kw_only=True):
+    placeholder: Regex | None = None
+    # Found in the footer only while the box is empty: tells ghost text where colour is missing.
+    empty_footer: Regex | None = None
+    # Stands in the box for content that is not shown.
+    stand_in: Regex | None = None
+    # A box this tall may have scrolled: a number of lines, and a share of the pane's height.
+    scrolls_at: Count = 1000
+    scrolls_at_share: Annotated[float, Meta(gt=0, le=1)] = 1.0
+
+
+class BlockRule(Section, frozen=True, kw_only=True):
+    """Starts a block of the conversation. It runs until the next one starts."""
+
+    name: str
+    role: Role
+    # Matches from the start of a line up to where the text begins; may look at other lines.
+    start: Regex
+    # Used in place of `start` in a frame without colour.
+    plain: Regex | None = None
+    # In a frame with colour, the text must be dim or grey.
+    faint: bool = False
+    # Columns to drop from every line; by default, as many as `start` matched.
+    indent: Count | None = None
+    # The paragraph that it hangs from takes its role, if that paragraph has one of these.
+    claims: tuple[Role, ...] = ()
+    # It continues a block of the same role.
+    merge: bool = False
+    # It is one line, and the block that it broke into goes on.
+    single: bool = False
+    # Each match begins a separate queued message.
+    item: Regex | None = None
+
+
+class DialogLayout(Section, frozen=True, kw_only=True):
+    """One look of a dialog."""
+
+    name: str
+    style: Literal["numbered", "list", "row"] = "numbered"
+    # Side borders, blanked before anything else is read.
+    border: Regex | None = None
+    selector: Regex | None = None
+    # The line of key hints. A dialog needs this or a selector; `list` and `row` need it always.
+    hint: Regex | None = None
+    # Matches the line of options in the `row` style.
+    row: Regex | None = None
+    # Matches every line of the dialog over its options.
+    inside: Regex
+    # The dialog begins at the highest line inside that matches.
+    title: Regex | None = None
+    # Columns at the right that its text never reaches.
+    margin: Count = 1
+    # Found just over the input box while the dialog waits for the box to be emptied.
+    over_box: Regex | None = None
+
+
+class PromptRule(Section, frozen=True, kw_only=True):
+    """Tells what a dialog is about. The first that matches counts."""
+
+    name: str
+    kind: PromptKind
+    match: Regex
+    question: Regex | None = None
+    # The content begins over the dialog, at the nearest line that matches.
+    begins: Regex | None = None
+
+
+class Answers(Section, frozen=True, kw_only=True):
+    """Patterns for the labels and the body of a dialog."""
+
+    yes: Regex | None = None
+    no: Regex | None = None
+    free_text: Regex | None = None
+    button: Regex | None = None
+    # Says that part of the command, diff or plan is not shown.
+    hidden: Regex | None = None
+    # Removed from the body: parts that change while the question stays the same.
+    chrome: Regex | None = None
+
+
+class Profile(Section, frozen=True, kw_only=True):
+    name: str
+    schema: Literal[1] = 1
+    version: Annotated[int, Meta(ge=1)] = 1
+    # The releases of the agent that it was checked against.
+    tested: tuple[str, ...] = ()
+    # Text that gives this agent away when nothing else says which one a screen shows.
+    marks: tuple[Regex, ...] = ()
+    # Everything from this match's column rightwards is a side panel.
+    sidebar: Regex | None = None
+    # Pop-ups drawn over the conversation.
+    overlays: tuple[Regex, ...] = ()
+    # Lines left out of replies and activity.
+    noise: tuple[Regex, ...] = ()
+    # Columns at the right that the conversation never reaches.
+    margin: Count = 0
+    rules: tuple[Rule, ...] = ()
+    boxes: tuple[BoxLayout, ...] = ()
+    draft: Draft = field(default_factory=Draft)
+    blocks: tuple[BlockRule, ...] = ()
+    dialogs: tuple[DialogLayout, ...] = ()
+    prompts: tuple[PromptRule, ...] = ()
+    answers: Answers = field(default_factory=Answers)
+    process: Process = field(default_factory=Process)
+    keys: Keys = field(default_factory=Keys)
+    delivery: Delivery = field(default_factory=Delivery)

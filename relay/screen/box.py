@@ -1,0 +1,144 @@
+"""Finds the input box and reads the draft in it."""
+
+from msgspec import Struct
+
+from relay.profile import BoxLayout, Draft, Profile
+from relay.screen.frame import Frame, Style, cells, indent_of
+from relay.screen.wrap import squash, unwrap
+
+_LINES_ABOVE = 5
+# Only the lowest few lines that look like a box's first can be it.
+_MAX_TRIES = 3
+
+
+class Box(Struct, frozen=True):
+    layout: BoxLayout
+    # The first row of its frame, the rows of its text, and the first row of the footer.
+    top: int
+    rows: range
+    bottom: int
+    column: int
+    kept: str
+
+
+class BoxText(Struct, frozen=True):
+    draft: str | None = None
+    whole: bool = True
+    wrapped: bool = False
+
+
+def find_box(frame: Frame, profile: Profile) -> Box | None:
+    for layout in profile.boxes:
+        tries = 0
+        for row in reversed(range(len(frame.lines))):
+            first = layout.first.match(frame.lines[row] + "  ")
+            if first is None or (top := _top(frame, layout, row)) is None:
+                continue
+            bottom = _bottom(frame, layout, row, first.end())
+            if bottom is not None and bottom - layout.trim > row and _has_footer(frame, layout, bottom):
+                kept = first.groupdict().get("keep") or ""
+                return Box(layout, top, range(row, bottom - layout.trim), bottom, first.end(), kept)
+            tries += 1
+            if tries == _MAX_TRIES:
+                break
+    return None
+
+
+def _top(frame: Frame, layout: BoxLayout, row: int) -> int | None:
+    if layout.above is None:
+        return row
+    above = "".join(line + "\n" for line in frame.lines[max(0, row - _LINES_ABOVE) : row])
+    found = layout.above.search(above)
+    return row - above.count("\n", found.start()) if found else None
+
+
+def _bottom(frame: Frame, layout: BoxLayout, first: int, column: int) -> int | None:
+    for row in range(first + 1, len(frame.lines)):
+        line = frame.lines[row]
+        if layout.below.match(line) if layout.below else not line:
+            return row
+        if not (layout.more.match(line) if layout.more else not line or indent_of(line) >= column):
+            return None
+    return None if layout.below else len(frame.lines)
+
+
+def _has_footer(frame: Frame, layout: BoxLayout, bottom: int) -> bool:
+    footer = [line for line in frame.lines[bottom:] if line]
+    if len(footer) > layout.footer_lines:
+        return False
+    return layout.footer is None or layout.footer.search("\n".join(footer)) is not None
+
+
+def has_keyboard(frame: Frame, box: Box) -> bool:
+    """False when the cursor shows that keys would go somewhere else."""
+    if not box.layout.cursor or frame.cursor is None or frame.cursor[1] in box.rows:
+        return True
+    # Some releases park the terminal's cursor and draw their own.
+    return any(style.inverse for row in box.rows for _, style in frame.runs[row])
+
+
+def read_box(frame: Frame, box: Box, rules: Draft) -> BoxText:
+    lines = [frame.lines[row][box.column :] for row in box.rows]
+    right = _right_edge(frame, box)
+    if frame.lines[box.rows[0]].lstrip().startswith(("│", "┃")):
+        lines = [line.rstrip("│┃").rstrip() if cells(line) + box.column >= right else line for line in lines]
+    if _is_ghost(frame, box, rules, lines):
+        lines = []
+    elif frame.coloured:
+        lines = _without_dim_tail(frame, box, lines)
+    while lines and not lines[-1]:
+        lines.pop()
+    joined = unwrap(lines, right - box.column - box.layout.margin)
+    draft = box.kept + "\n".join(joined)
+    if not draft:
+        return BoxText()
+    tall = len(lines) >= min(rules.scrolls_at, max(3, int(frame.height * rules.scrolls_at_share)))
+    stands_in = rules.stand_in is not None and rules.stand_in.search(draft) is not None
+    return BoxText(draft, not (tall or stands_in), len(joined) < len(lines))
+
+
+def _right_edge(frame: Frame, box: Box) -> int:
+    """A drawn bottom edge gives the width of a box that is narrower than its pane."""
+    edge = frame.lines[box.bottom] if box.bottom < len(frame.lines) else ""
+    return cells(edge) if edge.endswith(("─", "▀", "╯")) else frame.width
+
+
+def _is_ghost(frame: Frame, box: Box, rules: Draft, lines: list[str]) -> bool:
+    """Whether the whole text is the agent's own, judged without the help of dimness."""
+    at_start = frame.cursor == (box.column, box.rows[0])
+    if frame.cursor is not None and frame.cursor[1] in box.rows and not at_start:
+        return (
+            frame.cursor[1] == box.rows[0]
+            and frame.cursor[0] < box.column + 2
+            and _is_placeholder(rules, lines)
+        )
+    if _is_placeholder(rules, lines):
+        return True
+    if frame.coloured:
+        return False
+    footer = "\n".join(frame.lines[box.bottom :])
+    return rules.empty_footer is not None and (at_start or rules.empty_footer.search(footer) is not None)
+
+
+def _is_placeholder(rules: Draft, lines: list[str]) -> bool:
+    return rules.placeholder is not None and rules.placeholder.fullmatch(squash(" ".join(lines))) is not None
+
+
+def _without_dim_tail(frame: Frame, box: Box, lines: list[str]) -> list[str]:
+    """Drops a dim suggestion, which may begin under the drawn cursor."""
+    seen_dim = False
+    for index in reversed(range(len(lines))):
+        line = lines[index]
+        styles: list[Style] = frame.styles(box.rows[index])[box.column :]
+        for offset in reversed(range(len(line))):
+            if line[offset] == " ":
+                continue
+            if not styles[offset].dim or _is_before_cursor(frame, box.column + offset, box.rows[index]):
+                end = offset if seen_dim and styles[offset].inverse else offset + 1
+                return [*lines[:index], line[:end].rstrip()]
+            seen_dim = True
+    return []
+
+
+def _is_before_cursor(frame: Frame, column: int, row: int) -> bool:
+    return frame.cursor is not None and row == frame.cursor[1] and column < frame.cursor[0]

@@ -1,0 +1,83 @@
+"""Groups blocks into turns, and says how the latest one stands."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from relay.profile import Profile, Role
+from relay.reading import Exchange
+from relay.screen.blocks import Block, block_text
+from relay.screen.frame import Frame
+from relay.screen.wrap import squash
+
+_MAX_ACTIVITY = 40
+_CLOSING = (Role.END, Role.INTERRUPTED, Role.ERROR)
+
+
+class Conversation(Struct):
+    exchanges: list[Exchange] = []
+    queued: list[str] = []
+    activity: list[str] = []
+    # Each of these is empty once anything newer has been printed.
+    status: str = ""
+    error: str = ""
+    end: str = ""
+    unfinished: str = ""
+
+
+def read_conversation(blocks: list[Block], frame: Frame, profile: Profile) -> Conversation:
+    talk = Conversation()
+    shown = [block for block in blocks if block.role is not Role.NOISE]
+    for index, block in enumerate(shown):
+        role = block.role or _headless_role(shown[index + 1 :])
+        if role is Role.BANNER:
+            talk = Conversation()
+        elif role is Role.QUEUED:
+            talk.queued += _queued(block, block_text(block, frame, profile))
+        elif role is Role.STATUS:
+            talk.status = squash(" ".join(block.lines))
+        elif role is not None and (text := block_text(block, frame, profile)):
+            _add(talk, role, text, whole=block.role is not None)
+    del talk.activity[:-_MAX_ACTIVITY]
+    return talk
+
+
+def _headless_role(following: list[Block]) -> Role | None:
+    """Text whose top is gone is a reply if nothing but the end of the turn comes after it."""
+    return Role.REPLY if not following or following[0].role in (Role.END, Role.STATUS) else None
+
+
+def _queued(block: Block, text: str) -> list[str]:
+    if block.rule is None or block.rule.item is None:
+        return [text]
+    return [message for part in block.rule.item.split(text)[1:] if (message := squash(part))]
+
+
+def _add(talk: Conversation, role: Role, text: str, *, whole: bool) -> None:
+    talk.status = talk.unfinished = ""
+    if role is Role.USER:
+        talk.exchanges.append(Exchange(message=text))
+        talk.activity = []
+        talk.error = talk.end = ""
+        talk.unfinished = text
+        return
+    if not talk.exchanges or (talk.exchanges[-1].ended and role in (Role.REPLY, Role.TOOL)):
+        talk.exchanges.append(Exchange(message=None))
+    turn = talk.exchanges[-1]
+    if role not in _CLOSING:
+        talk.error = talk.end = ""
+        turn = replace(turn, interrupted=False, error=None)
+    if role is Role.REPLY:
+        turn = replace(turn, reply=text, reply_whole=whole)
+        talk.unfinished = text
+    elif role is Role.END:
+        turn = replace(turn, ended=True)
+        talk.end = squash(text)
+    elif role is Role.INTERRUPTED:
+        turn = replace(turn, interrupted=True, error=None)
+        talk.error = ""
+    elif role is Role.ERROR:
+        talk.error = squash(text)
+        turn = replace(turn, error=talk.error)
+    talk.exchanges[-1] = turn
+    if role is not Role.END:
+        talk.activity += [line.strip() for line in text.split("\n") if any(map(str.isalnum, line))]

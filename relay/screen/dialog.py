@@ -1,0 +1,141 @@
+"""Reads an open dialog into a prompt."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from textwrap import dedent
+
+from msgspec import Struct
+
+from relay.profile import BlockRule, DialogLayout, Profile, PromptRule, Role
+from relay.reading import Option, Prompt, PromptKind
+from relay.screen.box import Box
+from relay.screen.frame import Frame, blank, cells
+from relay.screen.options import Menu, View, find_menu
+from relay.screen.wrap import squash, unwrap
+
+_RULE_LINE = re.compile(r" *+[─━╌▔╭╰▲▼][─━╌▔╮╯ ]*$")
+_LINES_OVER_BOX = 4
+# A dialog with any of these under it is history, or a quotation.
+_MOVED_ON = (Role.USER, Role.REPLY, Role.END, Role.INTERRUPTED, Role.ERROR)
+
+
+class Dialog(Struct, frozen=True):
+    name: str
+    top: int
+    prompt: Prompt
+
+
+def find_dialog(
+    frame: Frame, profile: Profile, box: Box | None, starts: dict[int, tuple[BlockRule, int]]
+) -> Dialog | None:
+    for layout in profile.dialogs:
+        over_box = box is not None and _waits_over(frame, layout, box)
+        view = _view(frame, profile, layout, box.top if box and over_box else len(frame.lines))
+        menu = find_menu(view)
+        if menu is None or (box and not over_box and not _replaces(menu, box)):
+            continue
+        if any(
+            menu.last < row < len(view.lines)
+            and rule.role in _MOVED_ON
+            and not _is_row(frame.lines[row], menu)
+            for row, (rule, _) in starts.items()
+        ):
+            continue
+        top, whole = _top(frame, view, menu)
+        return Dialog(layout.name, top, _prompt(view, profile, menu, top, whole=whole, focused=not over_box))
+    return None
+
+
+def _replaces(menu: Menu, box: Box) -> bool:
+    """Whether what looked like an input box is over the options, or is one of them."""
+    return menu.first >= box.bottom or (menu.first <= box.rows[0] <= menu.last and box.layout.above is None)
+
+
+def _is_row(line: str, menu: Menu) -> bool:
+    return any(row.button and line.endswith(row.label) for row in menu.rows)
+
+
+def _waits_over(frame: Frame, layout: DialogLayout, box: Box) -> bool:
+    above = "\n".join(frame.lines[max(0, box.top - _LINES_OVER_BOX) : box.top])
+    return layout.over_box is not None and layout.over_box.search(above) is not None
+
+
+def _view(frame: Frame, profile: Profile, layout: DialogLayout, end: int) -> View:
+    lines = frame.lines[:end]
+    room = frame.width - layout.margin
+    if layout.border:
+        lines = [layout.border.sub(blank, line).rstrip() for line in lines]
+        if closed := [line for line in frame.lines[:end] if line.endswith("│")]:
+            room = cells(closed[-1]) - 2
+    return View(frame, lines, room, layout, profile.answers)
+
+
+def _top(frame: Frame, view: View, menu: Menu) -> tuple[int, bool]:
+    """The dialog's first row, and whether that is really its beginning."""
+    layout = view.layout
+    top = menu.first
+    while top and layout.inside.match(frame.lines[top - 1]):
+        top -= 1
+    if layout.title:
+        for row in range(top, menu.first):
+            if layout.title.match(view.lines[row]):
+                return row, True
+    return top, top > 0
+
+
+def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, focused: bool) -> Prompt:
+    text = "\n".join(view.lines[top:])
+    rule = next((rule for rule in profile.prompts if rule.match.search(text)), None)
+    kind = rule.kind if rule else PromptKind.OTHER
+    if any(row.ticked is not None for row in menu.rows) and kind in (PromptKind.CHOICE, PromptKind.OTHER):
+        kind = PromptKind.MULTIPLE
+    if rule and rule.begins:
+        begins = next(
+            (row for row in reversed(range(menu.first)) if rule.begins.match(view.lines[row])), None
+        )
+        top, whole = (top, False) if begins is None else (begins, True)
+    head = "\n".join(view.lines[top : menu.first])
+    if profile.answers.hidden and profile.answers.hidden.search(head):
+        whole = False
+    if profile.answers.chrome:
+        head = profile.answers.chrome.sub("", head)
+    lines = ["" if _RULE_LINE.match(line) else line.rstrip() for line in head.split("\n")]
+    question, detail = _split_question(unwrap(lines, view.room, prose=True), rule)
+    return Prompt(
+        id=prompt_id(kind, question, detail, menu.rows),
+        kind=kind,
+        question=question,
+        detail=detail,
+        options=tuple(row.label for row in menu.rows if not row.button),
+        whole=whole,
+        rows=tuple(menu.rows),
+        horizontal=view.layout.style == "row",
+        focused=focused,
+    )
+
+
+def _split_question(lines: list[str], rule: PromptRule | None) -> tuple[str, str]:
+    filled = [row for row, line in enumerate(lines) if line]
+    if not filled:
+        return "", ""
+    named = [row for row in filled if rule and rule.question and rule.question.search(lines[row])]
+    asking = [row for row in filled if lines[row].endswith(("?", "？"))]
+    holding = [row for row in filled if "? " in lines[row]]
+    at = (named[:1] or asking[-1:] or holding[:1] or filled)[0]
+    rest = dedent("\n".join(lines[:at] + lines[at + 1 :]))
+    return lines[at].strip(), re.sub(r"\n{3,}", "\n\n", rest).strip("\n")
+
+
+def prompt_id(kind: PromptKind, question: str, detail: str, rows: Sequence[Option] = ()) -> str:
+    """Names a prompt by what it asks. The selector, ticks, typed text and line breaks do not count."""
+    labels = []
+    # An approval's labels are shortened to fit the pane, and add nothing to its command.
+    if kind not in (PromptKind.PERMISSION, PromptKind.PLAN):
+        answers = [row for row in rows if not row.button]
+        # Typing into a free-text row replaces its label, and such rows come last.
+        labels = (
+            [row.label for row in answers[:2]] if len(answers) > 2 else [row.label for row in answers[:1]]
+        )
+    content = "\0".join(squash(part) for part in (kind, question, detail, *labels))
+    return hashlib.sha256(content.encode()).hexdigest()[:16]

@@ -1,0 +1,213 @@
+"""Finds the options at the foot of a dialog, in each of the ways that agents draw them."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from msgspec import Struct
+
+from relay.profile import Answers, DialogLayout
+from relay.reading import Option
+from relay.screen.frame import Frame, indent_of
+from relay.screen.wrap import joint, squash
+
+_NUMBERED = re.compile(r" *+(?:(?P<mark>[^\w\s]) *+)?(?P<number>\d{1,3})\.(?: ++|$)")
+_TICK_BOX = re.compile(r"\[([ xX✔✓])\] *|([☐☒☑◻◼]) +")
+_CHOSEN_BEFORE = re.compile(r" [✔✓]$")
+_GAP = re.compile(r" {2,}")
+_DRAWING = re.compile(r"[─╌━▲▼┌│└╰]")
+_CELL = re.compile(r"\S+(?: \S+)*")
+# The most rows from one option to the next, and the most lines of text under the last.
+_MAX_STEP = 14
+_MAX_UNDER = 18
+
+
+class Menu(Struct, frozen=True):
+    first: int
+    last: int
+    rows: list[Option]
+
+
+class View(Struct, frozen=True):
+    """A frame with a dialog's side borders blanked."""
+
+    frame: Frame
+    lines: list[str]
+    room: int
+    layout: DialogLayout
+    answers: Answers
+
+
+def find_menu(view: View) -> Menu | None:
+    return {"numbered": _numbered, "list": _list, "row": _row}[view.layout.style](view)
+
+
+def _found(pattern: re.Pattern[str] | None, text: str) -> bool:
+    return pattern is not None and pattern.search(text) is not None
+
+
+def _option(
+    view: View,
+    label: str,
+    *,
+    selected: bool,
+    key: str | None = None,
+    description: str = "",
+    button: bool = False,
+) -> Option:
+    ticked = None
+    if box := _TICK_BOX.match(label):
+        ticked = box[1] != " " if box[1] else box[2] in "☒☑◼"
+        label = label[box.end() :]
+    label = _CHOSEN_BEFORE.sub("", label)
+    answers = view.answers
+    return Option(
+        label=label,
+        key=key,
+        description=description,
+        selected=selected,
+        ticked=ticked,
+        free_text=_found(answers.free_text, f"{label}\n{description}"),
+        means="yes" if _found(answers.yes, label) else "no" if _found(answers.no, label) else None,
+        button=button,
+    )
+
+
+def _numbered_rows(lines: list[str]) -> list[tuple[int, re.Match[str]]]:
+    """The lowest run of lines that count up by one in the same column."""
+    run: list[tuple[int, re.Match[str]]] = []
+    for row in reversed(range(len(lines))):
+        if run and (run[-1][1]["number"] == "1" or run[-1][0] - row > _MAX_STEP):
+            break
+        if not (found := _NUMBERED.match(lines[row])):
+            continue
+        if not run or (
+            int(found["number"]) == int(run[-1][1]["number"]) - 1
+            and abs(found.end("number") - run[-1][1].end("number")) <= 1
+        ):
+            run.append((row, found))
+    return run[::-1]
+
+
+def _numbered(view: View) -> Menu | None:
+    run = _numbered_rows(view.lines)
+    if not run:
+        return None
+    under = [line for line in view.lines[run[-1][0] + 1 :] if line]
+    if len(under) > _MAX_UNDER:
+        return None
+    highlighted = (
+        None if view.layout.selector else _odd_one(view, [(row, at.start("number")) for row, at in run])
+    )
+    rows: list[Option] = []
+    for index, (row, found) in enumerate(run):
+        end = run[index + 1][0] if index + 1 < len(run) else len(view.lines)
+        label, description = _label(view, row, end, found.end())
+        selected = index == highlighted or _found(view.layout.selector, found["mark"] or "")
+        rows.append(_option(view, label, selected=selected, key=found["number"], description=description))
+        rows += filter(None, (_button(view, line) for line in view.lines[row + 1 : end]))
+    hinted = _found(view.layout.hint, "\n".join(under))
+    if not hinted and not (len(rows) > 1 and any(option.selected for option in rows)):
+        return None
+    return Menu(run[0][0], run[-1][0], rows)
+
+
+def _button(view: View, line: str) -> Option | None:
+    text = line.strip()
+    selected = _found(view.layout.selector, text[:1])
+    label = text[1:].strip() if selected else text
+    return (
+        _option(view, label, selected=selected, button=True) if _found(view.answers.button, label) else None
+    )
+
+
+def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
+    """An option's label, and the description that stands beside or under it."""
+    previous = view.lines[row]
+    label, *beside = _GAP.split(previous[column:], maxsplit=1)
+    # Beside a preview, labels wrap in a narrow column of their own.
+    preview = bool(beside and _DRAWING.match(beside[0]))
+    description = [] if preview else beside
+    for at in range(row + 1, end):
+        line = view.lines[at]
+        text = line.strip()
+        start = indent_of(line)
+        if not text or _DRAWING.match(text) or _button(view, line):
+            break
+        if start < column - 3 or (start < column and _found(view.layout.hint, text)):
+            break
+        between = joint(previous, line, view.room)
+        if preview:
+            label += " " + _GAP.split(text)[0]
+        elif not description and between is not None and not _turns_faint(view, at, start):
+            label += between + text
+        elif beside and start == column:
+            label += " " + _GAP.split(text)[0]
+        else:
+            description.append(text)
+        previous = line
+    return label, squash(" ".join(description))
+
+
+def _turns_faint(view: View, row: int, start: int) -> bool:
+    frame = view.frame
+    return frame.style(row, start).faint and not frame.style(row - 1, len(view.lines[row - 1]) - 1).faint
+
+
+def _odd_one(view: View, places: list[tuple[int, int]]) -> int | None:
+    """Which place is highlighted: the only one whose background is not that of the panel around it."""
+    frame = view.frame
+    backgrounds = [frame.style(row, column).background for row, column in places]
+    around = [frame.style(row, max(0, column - 2)).background for row, column in places[:1]]
+    panel = Counter(around + backgrounds).most_common(1)[0][0]
+    odd = [index for index, background in enumerate(backgrounds) if background != panel]
+    return odd[0] if len(odd) == 1 else None
+
+
+def _list(view: View) -> Menu | None:
+    """Options without numbers: the paragraph that holds the selector, with key hints under it."""
+    lines = view.lines
+    marked = (
+        row for row in reversed(range(len(lines))) if _found(view.layout.selector, lines[row].lstrip()[:1])
+    )
+    if (row := next(marked, None)) is None:
+        return None
+    column = indent_of(lines[row]) + 1
+    column += indent_of(lines[row][column:])
+    first = last = row
+    while first and indent_of(lines[first - 1]) == column:
+        first -= 1
+    while last + 1 < len(lines) and indent_of(lines[last + 1]) >= column:
+        last += 1
+    under = [line for line in lines[last + 1 :] if line]
+    if len(under) > 4 or not _found(view.layout.hint, "\n".join(under)):
+        return None
+    starts = [first] + [
+        at
+        for at in range(first + 1, last + 1)
+        if at == row
+        or (indent_of(lines[at]) == column and joint(lines[at - 1], lines[at], view.room) is None)
+    ]
+    rows = []
+    for at, end in pairwise([*starts, last + 1]):
+        label, description = _label(view, at, end, column)
+        rows.append(_option(view, label, selected=at == row, description=description))
+    return Menu(first, last, rows)
+
+
+def _row(view: View) -> Menu | None:
+    """Options side by side on one line."""
+    lines, pattern = view.lines, view.layout.row
+    filled = [row for row, line in enumerate(lines) if line]
+    for row in reversed(filled[-4:]):
+        if (
+            pattern
+            and (found := pattern.match(lines[row]))
+            and _found(view.layout.hint, "\n".join(lines[row:]))
+        ):
+            labels = list(_CELL.finditer(found[0]))
+            if not labels:
+                return None
+            chosen = _odd_one(view, [(row, label.start()) for label in labels])
+            return Menu(row, row, [_option(view, at[0], selected=n == chosen) for n, at in enumerate(labels)])
+    return None

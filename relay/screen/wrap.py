@@ -1,0 +1,43 @@
+"""Undoes the line breaks that an agent made to fit its pane."""
+
+import re
+from collections.abc import Sequence
+
+from relay.screen.frame import cells, indent_of
+
+_OWN_LINE = re.compile(r" *(?:[-*•] |\d{1,4}[.)] |\d{1,5} [-+]|[┌├└│╭╰─━╌|]|#{1,6} )")
+_DRAWN = re.compile(r" *[┌├└│╭╰─━╌]")
+
+
+def joint(line: str, following: str, room: int) -> str | None:
+    """What stood between two lines if the first was broken for lack of room; None if it was not."""
+    words = following.split(None, 1)
+    if not words or not line.strip():
+        return None
+    used, first = cells(line), words[0]
+    if used + 1 + cells(first) <= room:
+        return None
+    wide = cells(line[-1]) == 2 and cells(first[0]) == 2
+    if wide and used >= room - 2:
+        return ""
+    # A word is only ever split when it is longer than a whole line.
+    split = used >= room and cells(line.rsplit(None, 1)[-1] + first) > room - indent_of(following)
+    return "" if split else " "
+
+
+def unwrap(lines: Sequence[str], room: int, *, prose: bool = False) -> list[str]:
+    """Joins lines that were wrapped at `room` columns. In prose, list items and tables keep their lines."""
+    joined: list[list[str]] = []
+    previous = ""
+    for line in lines:
+        between = joint(previous, line, room)
+        if between is None or (prose and (_OWN_LINE.match(line) or _DRAWN.match(previous))):
+            joined.append([line])
+        else:
+            joined[-1] += (between, line.lstrip())
+        previous = line
+    return ["".join(parts) for parts in joined]
+
+
+def squash(text: str) -> str:
+    return " ".join(text.split())
