@@ -24,7 +24,9 @@ class _Checkpoint:
     """Copies named tensors into the parts of a CTranslate2 specification."""
 
     def __init__(self, folder: Path) -> None:
-        files = [safe_open(path, framework="numpy") for path in sorted(folder.glob("model*.safetensors"))]
+        files: list[Any] = [
+            safe_open(path, framework="numpy") for path in sorted(folder.glob("model*.safetensors"))
+        ]
         self._holders = {name: file for file in files for name in file.keys()}  # noqa: SIM118
 
     def tensor(self, name: str) -> NDArray[np.float32]:

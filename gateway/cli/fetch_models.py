@@ -1,0 +1,21 @@
+"""`murmux fetch-models`."""
+
+from pathlib import Path
+
+import click
+
+from gateway.settings import load_settings
+from gateway.speech.errors import SpeechError
+from gateway.speech.models import ensure_model
+
+
+@click.command("fetch-models")
+@click.option("--config", type=click.Path(dir_okay=False, path_type=Path), help="The configuration file.")
+def command(config: Path | None) -> None:
+    """Download and convert the configured models, so that serve needs no network."""
+    model = load_settings(config).speech.model
+    try:
+        folder = ensure_model(model)
+    except SpeechError as error:
+        raise click.ClickException(error.message) from error
+    click.echo(f"The speech model {model} is ready in {folder}")

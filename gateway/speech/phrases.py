@@ -1,0 +1,155 @@
+"""Cut a stream of frames into phrases at its pauses. Pure: time is counted in frames."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from gateway.speech.audio import RATE, Samples
+
+FRAME_SECONDS = 0.032
+
+
+def frames(seconds: float) -> int:
+    return round(seconds / FRAME_SECONDS)
+
+
+SURE, LIKELY = 0.5, 0.3
+# Whisper answers noise with confident words, so sound is speech only after this many sure frames.
+FIRST_PROOF, LATER_PROOF = 5, 3
+# Doubtful sound this close to speech belongs to it.
+NEAR = frames(0.4)
+# The silence kept around speech. The detector misses soft beginnings and endings.
+BEFORE, AFTER = frames(0.5), frames(0.4)
+LONGEST_DOUBT = frames(3)
+SHORTEST_PHRASE = frames(2)
+SHORTEST_CUT = frames(0.1)
+OVERLAP = frames(2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """When a phrase is cut off, in frames of its length."""
+
+    at_long_pause: int
+    """From here on, as soon as a pause lasts `long_pause`."""
+    at_best_pause: int
+    """From here on, at the longest pause that it holds."""
+    anywhere: int
+    """It holds no pause: cut through speech, and start the next phrase a little earlier."""
+    long_pause: int = frames(0.5)
+
+
+# Live, only the last phrase is waited for, so phrases are short. In a file, longer ones give more context.
+LIVE = Pace(at_long_pause=frames(4), at_best_pause=frames(8), anywhere=frames(12))
+WHOLE = Pace(at_long_pause=frames(15), at_best_pause=frames(22), anywhere=frames(26))
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    samples: Samples
+    version: int | None
+    """Equal for two phrases that hold the same speech and differ only in the silence after it."""
+    overlaps: bool
+    """It starts with the last seconds of the phrase before it."""
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / RATE
+
+
+class Segmenter:
+    """Every frame of speech goes into one phrase, or two where they overlap. Long silences are shortened."""
+
+    def __init__(self, pace: Pace) -> None:
+        self.heard_speech = False
+        self.quiet = 0
+        """Frames since the last one of speech."""
+        self.version = 0
+        """Changes whenever speech is added to the open phrase or cut from it."""
+        self._pace = pace
+        self._open: list[tuple[Samples, bool]] = []
+        self._gap: list[Samples] = []
+        self._overlaps = False
+        self._proof = 0
+        self._doubt = 0
+        self._unvoiced = 0
+
+    @property
+    def in_doubt(self) -> bool:
+        """A sound has begun that may yet prove to be speech."""
+        return self._doubt > 0
+
+    def push(self, frame: Samples, chance: float) -> Phrase | None:
+        """Take a frame and its chance of being speech. Returns a phrase if that completed one."""
+        if self._is_speech(chance):
+            self._accept(frame)
+            return self._cut_if_long()
+        self._gap.append(frame)
+        self.quiet += 1
+        if self.in_doubt:
+            return None
+        if self.quiet >= self._pace.long_pause and len(self._open) >= self._pace.at_long_pause:
+            return self.close()
+        del self._gap[AFTER if self._open else 0 : -BEFORE]
+        return None
+
+    def so_far(self) -> Phrase | None:
+        """The open phrase, as it would be if the speaker said no more."""
+        if not self._open:
+            return None
+        audio = [frame for frame, _ in self._open] + self._gap[:AFTER]
+        return Phrase(np.concatenate(audio), self.version, self._overlaps)
+
+    def close(self) -> Phrase | None:
+        phrase = self.so_far()
+        self._open, self._overlaps = [], False
+        del self._gap[:AFTER]
+        return phrase
+
+    def _is_speech(self, chance: float) -> bool:
+        if chance >= LIKELY and self._open and self.quiet <= NEAR:
+            return True
+        self._unvoiced = 0 if chance >= LIKELY else self._unvoiced + 1
+        if self._unvoiced > NEAR or self._doubt > LONGEST_DOUBT:
+            self._proof = self._doubt = 0
+        elif self._doubt or chance >= LIKELY:
+            self._doubt += 1
+            self._proof += chance >= SURE
+        return self._proof >= (LATER_PROOF if self.heard_speech else FIRST_PROOF)
+
+    def _accept(self, frame: Samples) -> None:
+        silent = len(self._gap) - max(0, self._doubt - 1)
+        self._open += [(held, index >= silent) for index, held in enumerate(self._gap)]
+        self._open.append((frame, True))
+        self._gap = []
+        self.heard_speech = True
+        self.version += 1
+        self.quiet = self._proof = self._doubt = self._unvoiced = 0
+
+    def _cut_if_long(self) -> Phrase | None:
+        if len(self._open) < self._pace.at_best_pause:
+            return None
+        length, middle = max(self._pauses(), default=(0, 0))
+        if length >= SHORTEST_CUT:
+            return self._cut(middle, overlap=0)
+        if len(self._open) >= self._pace.anywhere:
+            return self._cut(len(self._open), overlap=OVERLAP)
+        return None
+
+    def _pauses(self) -> list[tuple[int, int]]:
+        """The length and the middle of each pause that leaves a phrase of some length before it."""
+        pauses, start = [], 0
+        for voiced, run in groupby(voiced for _, voiced in self._open):
+            length = len(list(run))
+            if not voiced and start >= SHORTEST_PHRASE + OVERLAP * self._overlaps:
+                # The detector is late to notice both silence and speech, so the true middle is earlier.
+                pauses.append((length, start + (length - 1) * 2 // 5))
+            start += length
+        return pauses
+
+    def _cut(self, at: int, overlap: int) -> Phrase:
+        phrase = Phrase(np.concatenate([frame for frame, _ in self._open[:at]]), None, self._overlaps)
+        del self._open[: at - overlap]
+        self._overlaps = overlap > 0
+        return phrase

@@ -1,0 +1,98 @@
+"""An OpenAI-compatible transcription server, for people whose GPU is in another machine."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+import httpx
+import msgspec
+
+from gateway.speech.audio import RATE, Samples, to_pcm, to_wav
+from gateway.speech.settings import RemoteSettings
+from gateway.speech.text import tidy
+
+RETRY_SECONDS = 30
+LARGEST_REPLY = 2**20
+_ROUTE = "/audio/transcriptions"
+
+
+class _Reply(msgspec.Struct):
+    text: str
+
+
+class _Failure(Exception):
+    pass
+
+
+class Remote:
+    """Says once that the server has failed and once that it is back, and leaves it alone in between."""
+
+    def __init__(
+        self,
+        settings: RemoteSettings,
+        language: str,
+        notice: Callable[[str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._settings = settings
+        self._language = language
+        self._notice = notice
+        self._clock = clock
+        self._failed_at: float | None = None
+        headers = {"Authorization": f"Bearer {settings.key}"} if settings.key else {}
+        self._client = httpx.AsyncClient(headers=headers, timeout=settings.timeout_seconds)
+
+    @property
+    def usable(self) -> bool:
+        return self._failed_at is None or self._clock() - self._failed_at >= RETRY_SECONDS
+
+    async def transcribe(self, samples: Samples, prompt: str) -> str | None:
+        """The text, or None if the local model has to do it."""
+        if not self.usable:
+            return None
+        try:
+            text = await self._ask(samples, prompt)
+        except _Failure as failure:
+            if self._failed_at is None:
+                self._notice(f"The speech server {failure}. Transcribing on this machine.")
+            self._failed_at = self._clock()
+            return None
+        if self._failed_at is not None:
+            self._failed_at = None
+            self._notice("The speech server is back.")
+        return tidy(text)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _ask(self, samples: Samples, prompt: str) -> str:
+        fields = {"model": self._settings.model, "response_format": "json", "prompt": prompt}
+        if self._language != "auto":
+            fields["language"] = self._language
+        files = {"file": ("note.wav", to_wav(to_pcm(samples), RATE), "audio/wav")}
+        url = self._settings.url.rstrip("/").removesuffix(_ROUTE) + _ROUTE
+        try:
+            async with (
+                asyncio.timeout(self._settings.timeout_seconds),
+                self._client.stream("POST", url, data=fields, files=files) as reply,
+            ):
+                return msgspec.json.decode(await _body(reply), type=_Reply).text
+        except (TimeoutError, httpx.TimeoutException) as error:
+            raise _Failure("timed out") from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _Failure("is unreachable") from error
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise _Failure("sent no transcript") from error
+
+
+async def _body(reply: httpx.Response) -> bytearray:
+    if reply.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        raise _Failure("refused speech.remote.key")
+    if not reply.is_success:
+        raise _Failure(f"answered HTTP {reply.status_code}")
+    body = bytearray()
+    async for chunk in reply.aiter_bytes():
+        body += chunk
+        if len(body) > LARGEST_REPLY:
+            raise _Failure("sent too much")
+    return body

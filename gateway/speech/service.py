@@ -1,0 +1,134 @@
+"""Speech for the rest of the gateway: files and live streams in, text out."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from gateway.speech.audio import RATE, decode
+from gateway.speech.errors import SpeechUnavailable
+from gateway.speech.models import ensure_model
+from gateway.speech.phrases import WHOLE, Phrase, Segmenter
+from gateway.speech.recording import Recording, Transcript
+from gateway.speech.remote import Remote
+from gateway.speech.settings import SpeechSettings
+from gateway.speech.text import hint, join
+from gateway.speech.vad import Detector, load_silero
+from gateway.speech.whisper import Whisper, load_whisper
+from gateway.speech.worker import Ticket, Urgency, Worker
+
+__all__ = ["Clip", "Recording", "Speech", "Transcript"]
+
+CONTEXT_CHARACTERS = 120
+
+
+class Clip:
+    """An upload that has been decoded and cut into phrases."""
+
+    def __init__(self, audio: bytes, settings: SpeechSettings) -> None:
+        samples = decode(audio, max_seconds=settings.max_seconds, max_bytes=settings.max_bytes)
+        detector, segmenter = Detector(), Segmenter(WHOLE)
+        cuts = [segmenter.push(frame, chance) for frame, chance in detector.push(samples) + detector.flush()]
+        self.phrases = [phrase for phrase in (*cuts, segmenter.close()) if phrase]
+        self.seconds = len(samples) / RATE
+
+
+class Speech:
+    """`names` gives the fleet's window names as they are now. `notice` is told what the user should know."""
+
+    def __init__(
+        self, settings: SpeechSettings, names: Callable[[], Sequence[str]], notice: Callable[[str], None]
+    ) -> None:
+        self._settings = settings
+        self._names = names
+        self._notice = notice
+        self._remote = Remote(settings.remote, settings.language, notice) if settings.remote else None
+        self._whisper: Whisper | None = None
+        self._loading: asyncio.Task[Whisper] | None = None
+        self._closing = threading.Event()
+        self._worker = Worker()
+        # Two at most, because a decoded upload can take a hundred megabytes.
+        self._decoders = ThreadPoolExecutor(2, thread_name_prefix="audio")
+
+    @property
+    def ready(self) -> bool:
+        return self._whisper is not None
+
+    @property
+    def guesses(self) -> bool:
+        # A remote server may charge for each request, and is not sent audio twice.
+        return self.ready and not (self._remote and self._remote.usable)
+
+    async def load(self) -> None:
+        """Fetch, load and warm up the local model. After a failure, calling it again tries again."""
+        await self._local()
+
+    async def close(self) -> None:
+        self._closing.set()
+        await self._worker.close()
+        if self._loading:
+            await asyncio.wait([self._loading])
+        if self._remote:
+            await self._remote.close()
+        self._decoders.shutdown(wait=False)
+        self._whisper = self._loading = None
+
+    async def check(self, audio: bytes) -> Clip:
+        """Refuse audio that is empty, undecodable or too long. `transcribe` takes the result."""
+        self._check_open()
+        return await asyncio.get_running_loop().run_in_executor(self._decoders, Clip, audio, self._settings)
+
+    async def transcribe(self, audio: bytes | Clip) -> Transcript:
+        began = time.perf_counter()
+        clip = audio if isinstance(audio, Clip) else await self.check(audio)
+        decoded = time.perf_counter()
+        text = ""
+        for phrase in clip.phrases:
+            text = await self.extend(text, phrase, Ticket(Urgency.FINAL))
+        spent = {"decode": decoded - began, "whisper": time.perf_counter() - decoded}
+        timings = {stage: round(1000 * seconds) for stage, seconds in spent.items()}
+        return Transcript(text=text, seconds=clip.seconds, timings=timings)
+
+    def listen(
+        self, rate: int, *, hands_free: bool = False, on_partial: Callable[[str], None] = lambda _: None
+    ) -> Recording:
+        """Start a recording of PCM at `rate`. Raises `BadAudio` if that is no usable rate."""
+        return Recording(self, self._settings, rate, hands_free=hands_free, on_partial=on_partial)
+
+    async def extend(self, before: str, phrase: Phrase, ticket: Ticket) -> str:
+        """The text of a note so far, with its next phrase added."""
+        settings = self._settings
+        expected = hint(self._names(), settings.vocabulary, settings.wake_phrase, settings.language)
+        # Whisper skips words that it is told have been said, and an overlap starts with such words.
+        context = "" if phrase.overlaps else before[-CONTEXT_CHARACTERS:]
+        text = None
+        if self._remote:
+            text = await self._remote.transcribe(phrase.samples, f"{expected} {context}".strip())
+        if text is None:
+            whisper = await self._local()
+            text = await self._worker.run(whisper.transcribe(phrase.samples, expected, context), ticket)
+        return join(before, text, overlapping=phrase.overlaps)
+
+    def _check_open(self) -> None:
+        if self._closing.is_set():
+            raise SpeechUnavailable("murmux is shutting down: send the recording again when it is back")
+
+    async def _local(self) -> Whisper:
+        self._check_open()
+        if self._whisper:
+            return self._whisper
+        if self._loading is None or self._loading.done():
+            self._loading = asyncio.create_task(self._load())
+            # Everyone who waits for it may be cancelled, and its failure is theirs to report.
+            self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return await asyncio.shield(self._loading)
+
+    async def _load(self) -> Whisper:
+        await asyncio.to_thread(load_silero)
+        folder = await asyncio.to_thread(ensure_model, self._settings.model, self._closing)
+        self._check_open()
+        self._whisper, complaint = await asyncio.to_thread(load_whisper, folder, self._settings)
+        if complaint:
+            self._notice(complaint)
+        return self._whisper

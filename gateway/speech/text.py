@@ -1,0 +1,123 @@
+"""The text that goes into Whisper and comes out of it: prompts, signs of trouble, joins. Pure."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Sequence
+
+_UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|')+")
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_ACRONYMS = frozenset(
+    {"ai", "api", "aws", "cd", "ci", "cli", "db", "gpu", "llm", "ml", "qa", "sdk", "sql", "ui"}
+)
+LONGEST_NAME = 40
+LOOP_COMPRESSION = 2.4
+# Two seconds of fast speech, in words or Chinese characters.
+MOST_SHARED_WORDS = 14
+# The words beside a cut are often misheard.
+MOST_TORN_WORDS = 3
+
+
+def speakable(name: str) -> str:
+    """A window's name as someone would say it.
+
+    >>> [speakable(name) for name in ("life_manager", "api-gateway", "frontend2", "myApp")]
+    ['Life Manager', 'API Gateway', 'Frontend 2', 'My App']
+    """
+    parts = _NAME_PART.findall(name[:LONGEST_NAME])
+    return " ".join(
+        part.upper() if part.lower() in _ACRONYMS else part[0].upper() + part[1:] for part in parts
+    )
+
+
+def hint(names: Sequence[str], vocabulary: Sequence[str], wake_phrase: str, language: str) -> str:
+    """What Whisper is told was said just before. It copies the spelling, and the punctuation too."""
+    agents, terms = _listed(map(speakable, names)), _listed(vocabulary)
+    if language == "en":
+        sentences = [wake_phrase.capitalize(), terms, agents and f"Agents: {agents}"]
+        return " ".join(f"{sentence}." for sentence in sentences if sentence)
+    # English words around the names would invite a translation.
+    listed = _listed([terms, agents])
+    if language == "zh":
+        # Without a sentence to copy, Whisper mixes traditional and simplified characters.
+        return f"{listed}。以下是普通话的句子。".lstrip("。")
+    return listed and f"{listed}."
+
+
+def _listed(terms: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, terms)))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def tidy(text: str) -> str:
+    """One line without control characters, which a note may not hold. Empty if there is no word in it."""
+    kept = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text if c != "\ufffd")
+    return " ".join(kept.split()) if words(kept) else ""
+
+
+def is_loop(text: str) -> bool:
+    data = text.encode()
+    return len(data) > LOOP_COMPRESSION * len(zlib.compress(data))
+
+
+def repeats(text: str) -> bool:
+    """Whether the text ends by saying something again, as Whisper does when it misses the end.
+
+    People repeat themselves too, so this is only a reason to listen again.
+    """
+    said = words(text)
+    for start in range(1, len(said)):
+        ending = said[start:]
+        for earlier in range(start):
+            if said[earlier : earlier + len(ending)] != ending:
+                continue
+            if earlier + len(ending) >= start or (earlier == 0 and len(ending) > 1) or len(ending) > 3:
+                return True
+    return is_loop(text)
+
+
+def echoes(text: str, prompt: str) -> bool:
+    """Whether the text only recites a stretch of the prompt, longer than one name."""
+    said = words(text)
+    if said[:1] != ["agents"] and len(said) < 4:
+        return False
+    return f" {' '.join(said)} " in f" {' '.join(words(prompt))} "
+
+
+def join(before: str, after: str, *, overlapping: bool = False) -> str:
+    """Two phrases as one text. If their audio overlapped, the words that they share appear once."""
+    if not before or not after:
+        return before or after
+    if overlapping and (seam := _seam(before, after)):
+        return before[: seam[0]] + after[seam[1] :]
+    # Whisper closes every phrase as if it were a sentence, and marks one that starts in the middle.
+    after = after.removeprefix("...").lstrip()
+    if after[:1].islower():
+        before = before.removesuffix("...").removesuffix(".")
+    unspaced = _UNSPACED_CHARACTER.match(before[-1:]) or _UNSPACED_CHARACTER.match(after)
+    return f"{before}{'' if unspaced else ' '}{after}"
+
+
+def _seam(before: str, after: str) -> tuple[int, int] | None:
+    """Where the longest run of words that ends one text and starts the other ends, in each."""
+    tail = list(_WORD.finditer(before))[-MOST_SHARED_WORDS:]
+    head = list(_WORD.finditer(after))[:MOST_SHARED_WORDS]
+    best, seam = 0.0, None
+    for i in range(len(tail)):
+        for j in range(len(head)):
+            length = 0
+            for left, right in zip(tail[i:], head[j:], strict=False):
+                if left[0].lower() != right[0].lower():
+                    break
+                length += 1
+            torn = (j, len(tail) - i - length)
+            # A lone "the" far from the cut is chance, and joining there would lose words.
+            score = length + 1.1 - 0.5 * sum(torn)
+            if length and max(torn) <= MOST_TORN_WORDS + length - 1 and score > best:
+                best, seam = score, (tail[i + length - 1].end(), head[j + length - 1].end())
+    return seam
