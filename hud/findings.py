@@ -32,12 +32,12 @@ _TOOL_CALL = _any_of(
     r"\bPASSED\b|\.\.\. ok$",
 )
 _SOURCE = _any_of(
-    r"^\d+\s*(?:[-+|→:]|\s\s|\t)",
+    r"^\d+(?:\s*[|→]|\s+[-+]|:(?!\d\d)|\s\s|\t)",
     r"^\S+\.\w+[:-]\d+[:-](?!(?:\d+:)? (?:fatal )?error)",
     r"^(?:def|class|import|from|return|raise|throw|except|catch|try|if|elif|else|for|while|with|const|let"
     r"|var|func"
     r"|fn|pub|async|await|export|assert|case|echo|it|test|expect)\b(?! result:)",
-    r"^[\w.\[\]]+ ?(?::=|[-+|]?=) ?\S|^[\w.!]+\(.*[),;]$|^[\"'`}{)<]|[{;]$",
+    r"^[\w.\[\]]+ ?(?::=|[-+|]?=) ?\S|^[\w.!]+\(.*[),;]$|^[\"'`}{)<]|^(?![\w.]*Error: ).*[{;]$",
     r"^(?:error|err|failed|errors): [\w.\[\]| ]{1,24}(?:,| = .*)$"
     r"|^(?:error|err): (?:str|string|bool|Error|None)$",
 )
@@ -48,6 +48,8 @@ _HARMLESS = _any_of(
     r"\b(?:fail\w*|errors?)\s*[:=]\s*0\b",
     r"\b(?:no longer|not|never|nothing|none)(?: \w+){0,2}? (?:fail|crash|broke|break|time)\w*",
     r"n't (?:fail|crash|break)\w*|\bexpected (?:to fail|failures?)|\bfail\w* as expected|\bxfail\w*",
+    r"\b(?:if|when|whenever|where|whether|in case|unless)\b[^,.;]*"
+    r"|\bfailing \w+ (?:now pass|(?:is|are) (?:now )?fixed)",
     r"\b(?:previously|formerly) failing|\bw(?:as|ere) failing",
     flags=re.IGNORECASE,
 )

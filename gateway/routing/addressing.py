@@ -4,7 +4,7 @@ from msgspec import structs
 
 from gateway.routing import grammar
 from gateway.routing.intent import Intent, Kind
-from gateway.routing.names import Fit, Mention
+from gateway.routing.names import CLOSE, Fit, Mention
 from gateway.routing.utterance import Utterance
 from gateway.routing.words import NUMBERS
 
@@ -34,7 +34,11 @@ def addresses(said: Utterance) -> list[tuple[Mention, Intent]]:
     found: list[tuple[Mention, Intent]] = []
     for mention in said.mentions:
         form = next((form for form in _FORMS if said.frames(f"address.{form}", mention)), None)
-        if form and not any(mention.overlaps(other) for other, _ in found):
+        if (
+            form
+            and not said.frames("clue.withheld", mention)
+            and not any(mention.overlaps(other) for other, _ in found)
+        ):
             judge = _judge_exact if mention.fit is Fit.EXACT else _judge_inexact
             if intent := judge(said, mention, form):
                 found.append((mention, intent))
@@ -63,16 +67,23 @@ def _may_be_a_word(said: Utterance, mention: Mention, form: str) -> bool:
     leaning = said.leaning(mention)
     person, thing = said.is_one_of("people", mention), said.is_one_of("daily_life", mention)
     if form == "told":
-        return leaning < 0 and (person or (thing and said.frames("clue.article", mention)))
+        # "Get the docs to the lawyer", "I want yams to go with the roast", "ask billing at the clinic".
+        signs = thing + said.frames("clue.article", mention) + said.frames("clue.weakly_told", mention)
+        return leaning < 0 and (person or signs > 1 or said.frames("clue.somewhere", mention))
     if form == "forwarded":
         return leaning < 0 and person
     if form == "implied":
-        return leaning < 0 or (leaning == 0 and (thing or person or said.is_one_of("verbs", mention)))
+        plural = said.spoken(mention).endswith("s") and not said.spoken(mention).endswith("ss")
+        return leaning < 0 or (
+            leaning == 0 and (thing or person or plural or said.is_one_of("verbs", mention))
+        )
     if said.says("clue.errand") and (thing or said.says("clue.reminder")):
         return True
     speaks_to = grammar.vocabulary("verbs") | grammar.vocabulary("function")
     rest = said.words[mention.end :]
     listed = said.frames("clue.list", mention)
+    if said.frames("clue.order_follows", mention):
+        return leaning < 0 and person
     is_list = bool(rest) and rest[0].text not in speaks_to and (leaning < 0 or listed)
     return (leaning < 0 and (person or is_list)) or (leaning == 0 and thing and is_list)
 
@@ -103,13 +114,17 @@ def _judge_inexact(said: Utterance, mention: Mention, form: str) -> Intent | Non
     # A short name is easily some other word, so the note must also sound like work.
     distinctive = len(said.spoken(mention)) > 7 or mention.distance == 0
     likely = agent == said.context.default or leaning > 0 or (leaning == 0 and distinctive)
-    real_word = said.is_one_of("people", mention) or said.is_one_of("software", mention)
+    real_word = said.is_one_of("people", mention) or (
+        said.is_one_of("software", mention) and mention.distance > 0
+    )
     if marked or (likely and not real_word):
         return Intent(Kind.SEND, agent, f'"{said.spoken(mention)}" sounds like {agent}', addressed=True)
     return said.ask_about(mention)
 
 
 def _sounds_like_an_address(said: Utterance, mention: Mention, form: str, leaning: int) -> bool:
+    if grammar.is_in("people", said.words[mention.start].text) and mention.distance > CLOSE / 2:
+        return leaning > 0 and mention.fit <= Fit.PARTIAL
     if said.is_one_of("people", mention):
         return leaning > 0 and mention.fit <= Fit.PARTIAL
     if mention.fit is Fit.CLOSE:
@@ -121,11 +136,15 @@ def _sounds_like_an_address(said: Utterance, mention: Mention, form: str, leanin
         return form == "told" and leaning >= 0
     if form == "called" or said.is_one_of("daily_life", mention):
         return leaning > 0
-    return leaning >= 0
+    # With nothing else to go by, "ask Taylor about Friday" is for a person, though there is a `mailer`.
+    person_like = (
+        mention.fit is Fit.FAINT and said.words[mention.start].capital and mention.end == mention.start + 1
+    )
+    return leaning > 0 or (leaning == 0 and (not person_like or said.frames("clue.ordered", mention)))
 
 
 def _correction(said: Utterance, first: Mention) -> Intent | None:
-    """ "Tell yams, no wait, docs, to..." is for docs, or else a question."""
+    """After "tell yams, no wait, docs", the note is for docs, or else it is a question."""
     for other, _ in said.naming("clue.corrected"):
         if other.start >= first.end and other.fit <= Fit.CLOSE and other.agents != first.agents:
             agent = said.sure_agent(other)
@@ -165,7 +184,7 @@ def _unknown(said: Utterance) -> Intent | None:
         # Speech recognition gives a person's name a capital, and "the florist" an article.
         lone_word = not said.words[start].capital and (not start or said.words[start - 1].text != "the")
         told = bool(found.groupdict().get("verb"))
-        if rule == "marked" or leaning + technical > (not told) or (leaning == 0 and lone_word and told):
+        if rule == "marked" or leaning + technical > 0 or (leaning == 0 and lone_word and told):
             near = [agent for mention in said.mentions if mention.overlaps(span) for agent in mention.agents]
             return said.ask(f'no agent is called "{" ".join(name)}"', *near)
     return None
@@ -198,25 +217,37 @@ def _is_about(said: Utterance, mention: Mention) -> bool:
     leaning, acts = said.leaning(mention), said.frames("clue.acts", mention)
     if mention.fit is Fit.CLOSE:
         return acts and leaning > 0 and not said.is_one_of("people", mention) and _is_coined(said, mention)
-    if leaning < 0 or said.frames("clue.possessed", mention):
-        return False
-    if _is_coined(said, mention) or (acts and not said.frames("clue.article", mention)):
-        return True
-    return leaning > 0 or (acts and not said.is_one_of("daily_life", mention))
+    thing = said.is_one_of("daily_life", mention) or said.is_one_of("people", mention)
+    if said.frames("clue.possessed", mention):
+        return leaning > 1 and not thing
+    if _is_coined(said, mention):
+        return leaning >= -1 or acts
+    if said.frames("clue.article", mention):
+        return leaning > 0 or (leaning == 0 and acts and not thing)
+    if thing:
+        return leaning >= 0
+    if said.is_one_of("verbs", mention) and said.frames("clue.verb", mention) and not acts:
+        return leaning > 0
+    return leaning >= 0 or said.frames("clue.should", mention)
 
 
 def _is_surely_about(said: Utterance, mention: Mention) -> bool:
+    leaning, acts = said.leaning(mention), said.frames("clue.acts", mention)
     if said.frames("clue.marked", mention):
-        return said.leaning(mention) >= 0 or said.frames("clue.acts", mention)
-    if not said.frames("clue.acts", mention):
+        return leaning >= 0 or acts
+    if not acts or leaning < 0 or said.frames("clue.possessed", mention):
         return False
-    if said.is_one_of("people", mention) or said.frames("clue.article", mention):
-        return said.leaning(mention) > 0 and not said.is_one_of("daily_life", mention)
-    return (
-        said.leaning(mention) > 0
-        or _is_coined(said, mention)
-        or (said.frames("clue.should", mention) and not said.is_one_of("daily_life", mention))
-    )
+    wish = said.frames("clue.should", mention) and not said.frames("clue.passive", mention)
+    article = said.frames("clue.article", mention)
+    if said.is_one_of("daily_life", mention) or said.is_one_of("people", mention):
+        return not article and leaning > (not wish and not said.frames("clue.singular", mention))
+    if _is_coined(said, mention):
+        return leaning > 0 or not article or _is_technical(said, mention)
+    return leaning > 0 or (wish and not article)
+
+
+def _is_technical(said: Utterance, mention: Mention) -> bool:
+    return grammar.leaning(said.words[mention.start : mention.end]) > 0
 
 
 def _is_coined(said: Utterance, mention: Mention) -> bool:

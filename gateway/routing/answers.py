@@ -16,6 +16,7 @@ _LABEL_HINT = re.compile(r"\s*\([^()]*\)\s*$| · .*| [-–—] .*")
 _GLUE = frozenset({"and", "the", "a", "please"})
 _SAME_LABEL = 0.1
 _LONGEST_ANSWER = 30
+_LONGEST_NAME = 3
 _LONGEST_MUMBLE = 2
 
 
@@ -104,7 +105,7 @@ def _is_label(texts: list[str], label: str) -> bool:
 
 
 def _is_start_of_label(texts: list[str], label: str) -> bool:
-    """A label that grants something needs its opening words; any other can be named by a word of its own."""
+    """A label that grants something needs its opening words; a short one can be named by any word."""
     parts = _label_texts(_LABEL_HINT.sub("", label))
     if grammar.vocabulary("function").issuperset(texts) and texts[-1] != "always":
         return False
@@ -117,7 +118,8 @@ def _is_start_of_label(texts: list[str], label: str) -> bool:
     spelled, name = spelling(texts), spelling(parts)
     if re.findall(r"\d+", spelled) == re.findall(r"\d+", name) and distance(spelled, name) <= _SAME_LABEL:
         return True
-    return any(texts == parts[start : start + len(texts)] for start in range(len(parts)))
+    starts = range(len(parts) if len(parts) <= _LONGEST_NAME else 1)
+    return any(texts == parts[start : start + len(texts)] for start in starts)
 
 
 def _numbered(spoken: str, options: Sequence[str]) -> str | None:
@@ -147,8 +149,10 @@ def pick(said: Utterance, candidates: tuple[str, ...]) -> Intent | None:
         return Intent(Kind.PICK, candidates[0], "confirms the agent")
     if said.says("pick.default"):
         return Intent(Kind.PICK, said.context.default, "chooses the default agent")
-    if said.says("pick.nobody"):
+    if said.says("pick.nobody") or (len(candidates) == 1 and said.says("answer.no")):
         return Intent(Kind.LOCAL, None, "the note is for nobody", command=Command.CANCEL)
+    if any(said.naming("pick.not_agent")):
+        return unclear
     if said.says("pick.yes") or said.says("answer.no") or said.says("answer.number"):
         return unclear
     return None

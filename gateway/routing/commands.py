@@ -2,21 +2,47 @@
 
 import re
 
+from gateway.routing.grammar import match, match_keywords
 from gateway.routing.intent import Command, Intent, Kind
 from gateway.routing.names import Fit, Mention
 from gateway.routing.utterance import Utterance
 from gateway.routing.words import with_digits
 
 _SECONDS = {"sec": 1, "min": 60, "hou": 3600, "hr": 3600, "hrs": 3600, "day": 86400}
-_AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25}
+_AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25, "quarters": 0.25}
 _PERIODS = {"tonight": "evening", "night": "yesterday"}
 _LONGEST_COMMAND = 24
+_WITHOUT_AGENT = (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.MORE, Command.BACK)
+_FOR_AN_AGENT: tuple[Kind | Command, ...] = (
+    *(name for name in Command if name not in _WITHOUT_AGENT),
+    Kind.INTERRUPT,
+    Kind.STATUS,
+)
+_LOOSEST_LAST = sorted(Command, key=lambda name: name in (Command.AGAIN, Command.MORE, Command.MUTE))
 
 
 def command(said: Utterance) -> Intent | None:
     if len(said.words) > _LONGEST_COMMAND:
         return None
     return _without_name(said) or _with_name(said) or _with_unknown_name(said)
+
+
+def loose_command(said: Utterance) -> Intent | None:
+    """A command in a wording that the grammar does not have, known by its keywords."""
+    if len(said.words) > _LONGEST_COMMAND:
+        return None
+    for mention in said.mentions:
+        if mention.fit > Fit.CLOSE or _is_no_agent(said, mention) or said.frames("clue.possessed", mention):
+            continue
+        for meaning in _FOR_AN_AGENT:
+            if match_keywords(f"agent.{meaning}", mention.line(said.words)):
+                return _for_agent(said, meaning, mention)
+    for name in _LOOSEST_LAST:
+        if match_keywords(f"command.{name}", said.line):
+            return _local(name, None, said.line)
+    if match_keywords("fleet.status", said.line):
+        return Intent(Kind.FLEET, None, "asks about all the agents")
+    return None
 
 
 def _without_name(said: Utterance) -> Intent | None:
@@ -30,34 +56,28 @@ def _without_name(said: Utterance) -> Intent | None:
     if said.says("fleet.status"):
         return Intent(Kind.FLEET, None, "asks about all the agents")
     for name in Command:
-        if found := said.says(f"command.{name}"):
-            return _local(name, None, found)
-    if said.says("fleet.order"):
-        return said.ask("a note or an interrupt goes to one agent at a time")
+        if said.says(f"command.{name}"):
+            return _local(name, None, said.line)
     return None
 
 
 def _with_name(said: Utterance) -> Intent | None:
-    for kind in (Kind.INTERRUPT, Kind.STATUS):
-        for mention, _ in said.naming(f"agent.{kind}"):
-            if _is_no_agent(said, mention):
-                continue
-            agent = said.sure_agent(mention)
-            if agent is None:
-                return said.ask_about(mention)
-            if _may_be_a_thing(said, mention) or (kind is Kind.INTERRUPT and _is_risky(said, mention)):
-                return said.ask(
-                    f'"{said.spoken(mention)}" may not mean the agent', agent, said.context.default
-                )
-            return Intent(kind, agent, f"{kind} of a named agent", addressed=True)
-    for name in Command:
-        if name in (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.MORE, Command.BACK):
-            continue
-        for mention, found in said.naming(f"agent.{name}"):
+    for meaning in _FOR_AN_AGENT:
+        for mention, _ in said.naming(f"agent.{meaning}"):
             if not _is_no_agent(said, mention):
-                agent = said.sure_agent(mention)
-                return _local(name, agent, found) if agent else said.ask_about(mention)
+                return _for_agent(said, meaning, mention)
     return None
+
+
+def _for_agent(said: Utterance, meaning: Kind | Command, mention: Mention) -> Intent:
+    agent = said.sure_agent(mention)
+    if agent is None:
+        return said.ask_about(mention)
+    if isinstance(meaning, Command):
+        return _local(meaning, agent, mention.line(said.words))
+    if _may_be_a_thing(said, mention) or (meaning is Kind.INTERRUPT and _is_risky(said, mention)):
+        return said.ask(f'"{said.spoken(mention)}" may not mean the agent', agent, said.context.default)
+    return Intent(meaning, agent, f"{meaning} of a named agent", addressed=True)
 
 
 def _with_unknown_name(said: Utterance) -> Intent | None:
@@ -74,9 +94,10 @@ def _is_no_agent(said: Utterance, mention: Mention) -> bool:
     """In "how is Sara doing?" a person is meant, however like an agent's name hers is."""
     if mention.fit is Fit.EXACT or said.frames("clue.marked", mention):
         return False
-    return (
-        mention.stand_in != "@" or said.is_one_of("people", mention) or said.is_one_of("daily_life", mention)
-    )
+    if mention.stand_in != "@" or said.is_one_of("people", mention):
+        return True
+    far = mention.fit > Fit.CLOSE or said.frames("clue.article", mention)
+    return far and said.is_one_of("daily_life", mention)
 
 
 def _may_be_a_thing(said: Utterance, mention: Mention) -> bool:
@@ -93,26 +114,26 @@ def _is_risky(said: Utterance, mention: Mention) -> bool:
     return mention.distance > 0 and len(said.spoken(mention)) < 7 and not said.frames("clue.marked", mention)
 
 
-def _local(name: Command, agent: str | None, found: re.Match[str]) -> Intent:
-    parts = found.groupdict()
+def _local(name: Command, agent: str | None, line: str) -> Intent:
+    duration = match("clue.duration", line) if name is Command.MUTE else None
     return Intent(
         Kind.LOCAL,
         agent,
         f"the {name.replace('_', ' ')} command",
         command=name,
-        seconds=_seconds(parts.get("time") or ""),
-        period=_period(parts.get("period") or ""),
+        seconds=_seconds(duration["time"]) if duration else None,
+        period=_period(line) if name is Command.HISTORY else None,
         addressed=agent is not None,
     )
 
 
 def _seconds(phrase: str) -> int | None:
-    """ "An hour and a half" is 5400."""
+    """For "an hour and a half", 5400."""
     total, unit = 0.0, 0
     amount: float | None = None
     adding = False
-    for text in with_digits(re.findall(r"\w+", phrase)):
-        if text.isdigit() or text in _AMOUNTS:
+    for text in " ".join(with_digits(re.findall(r"\w+", phrase))).replace(" point ", ".").split():
+        if re.fullmatch(r"\d+(?:\.\d+)?", text) or text in _AMOUNTS:
             value = _AMOUNTS.get(text) or float(text)
             amount = value if amount is None else amount + value if adding else amount * value
         elif text[:3] in _SECONDS:

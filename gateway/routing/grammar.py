@@ -11,6 +11,8 @@ from gateway.routing.words import Word
 
 _PIECE = re.compile(r"<\w+>|\{\w+:|[a-z0-9]+|\.\.\.|\S")
 _WORD = "[a-z0-9]+[ ,]"
+# A word with an object after it, and no ending, is a verb whether or not it is listed.
+_UNLISTED_VERB = "[a-z]+(?<!ing)(?<!ed)(?<![^s]s) (?=(?:the|a|an|my|all|it|this|those|these|everything)[ ,])"
 _NOTATION = {
     "(": "(?:",
     ")": ")",
@@ -25,6 +27,7 @@ _NOTATION = {
     "#": "[0-9]{1,6}[ ,]",
     "_": _WORD,
     "*": ".*",
+    "$": "$",
     "...": "(?:.*[ ,])?",
 }
 
@@ -37,6 +40,36 @@ def _load(name: str) -> dict[str, Any]:
 def match(rule: str, line: str) -> re.Match[str] | None:
     """Match a whole line against one of the grammar's sentence rules, such as `command.more`."""
     return next((found for pattern in _patterns(rule) if (found := pattern.fullmatch(line))), None)
+
+
+def match_keywords(rule: str, line: str) -> bool:
+    """Whether a line has the words that a rule of keywords.toml needs, and none that it does not know."""
+    table, name = rule.split(".")
+    if name not in _load("keywords.toml")[table]:
+        return False
+    known, needs, never = _keywords(table, name)
+    strange = [text for text in re.findall(r"\w+", line) if text not in known and not text.isdigit()]
+    # Reading a status changes nothing, so a question may hold a word or two that no rule knows.
+    tolerated = 0
+    if name == "status" and not any(map(_leaning, strange)):
+        tolerated = 3 if match("clue.of_agents", line) else bool(match("clue.asks_how", line))
+    return (
+        len(strange) <= tolerated
+        and all(pattern.search(line) for pattern in needs)
+        and not any(pattern.search(line) for pattern in never)
+    )
+
+
+@cache
+def _keywords(table: str, name: str) -> tuple[set[str], list[re.Pattern[str]], list[re.Pattern[str]]]:
+    data = _load("keywords.toml")
+    rule = data[table][name]
+    words = re.sub(r"<(\w+)>", lambda named: data["sets"][named[1]], rule["words"])
+    needs, never = (
+        [re.compile("(?<![^ ,])" + _translate(template)) for template in rule.get(key, ())]
+        for key in ("needs", "never")
+    )
+    return {*words.split(), *data["glue"].split()}, needs, never
 
 
 @cache
@@ -55,11 +88,18 @@ def _translate_piece(piece: str) -> str:
         return _NOTATION[piece]
     if piece.startswith("{"):
         return f"(?P<{piece[1:-1]}>"
+    if piece == "<noun>":
+        return f"(?!{_any_word('function')}){_WORD}"
     if piece == "<order>":
-        return f"(?:{'|'.join(sorted(vocabulary('verbs')))})[ ,]"
+        return f"(?:{_any_word('verbs')}|(?!{_any_word('function')}){_UNLISTED_VERB})"
     if piece.startswith("<"):
-        return _translate(_load("grammar.toml")["phrases"][piece[1:-1]])
+        phrase = _load("grammar.toml")["phrases"].get(piece[1:-1])
+        return _translate(phrase) if phrase else _any_word(piece[1:-1])
     return re.escape(piece) + "[ ,]"
+
+
+def _any_word(name: str) -> str:
+    return f"(?:{'|'.join(sorted(vocabulary(name)))})[ ,]"
 
 
 @cache
@@ -73,14 +113,20 @@ def short_forms() -> dict[str, str]:
 
 
 def is_in(name: str, text: str) -> bool:
-    """Whether a word, or the word that it is a form of, is in a list."""
-    return not vocabulary(name).isdisjoint(_stems(text))
+    """Whether a word or its singular is in a list."""
+    return not vocabulary(name).isdisjoint((text, text.removesuffix("s"), text.removesuffix("es")))
 
 
 def leaning(words: Sequence[Word]) -> int:
     """Above zero if the words are about software, below zero if they are about daily life."""
-    texts = {word.text for word in words}
-    return sum(is_in("software", text) - is_in("daily_life", text) for text in texts)
+    return sum(map(_leaning, {word.text for word in words}))
+
+
+def _leaning(text: str) -> int:
+    for stem in _stems(text):
+        if stem in vocabulary("software") or stem in vocabulary("daily_life"):
+            return (stem in vocabulary("software")) - (stem in vocabulary("daily_life"))
+    return 0
 
 
 def _stems(text: str) -> list[str]:

@@ -13,10 +13,23 @@ from gateway.routing.sounds import FAR, distance
 from gateway.routing.words import Word, line, split, with_digits
 
 _NAME_PARTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
-_SEPARATORS = frozenset({"dash", "hyphen", "underscore", "dot", "slash", "number"})
+_SEPARATORS = frozenset({"dash", "hyphen", "underscore", "dot", "slash", "number", "point"})
 _GENERIC = frozenset({"agent", "the"})
 _DIGIT_SOUNDS = {"to": "2", "too": "2", "for": "4", "fore": "4", "won": "1", "ate": "8", "tree": "3"}
-_LETTER_SOUNDS = {"vee": "v", "version": "v", "bee": "b", "be": "b", "see": "c", "sea": "c", "oh": "0"}
+_LETTER_SOUNDS = {
+    "vee": "v",
+    "version": "v",
+    "bee": "b",
+    "be": "b",
+    "see": "c",
+    "sea": "c",
+    "oh": "0",
+    "you": "u",
+    "eye": "i",
+}
+_NEVER_FIRST = frozenset({"the", "to", "my", "is", "hey", "and", "that", "tell", "ask"})
+# `tester` is another agent than `test`.
+_WORD_ENDINGS = ("er", "r", "or", "ing", "ed")
 _FUSED_TELL = ("tell", "tele", "tel", "til", "cal", "ask")
 _FUSED_TO = re.compile(r"(?<=...)(?:ter|tor|ta|to)$")
 _LONGEST_NAME = 7
@@ -60,6 +73,8 @@ class _Form(Struct, frozen=True):
     agent: str
     parts: tuple[str, ...]
     spelling: str
+    # False where an abbreviation was spelled out: those words are also said without meaning the agent.
+    exact: bool
 
 
 def mentions(words: Sequence[Word], context: Context) -> list[Mention]:
@@ -94,9 +109,11 @@ def _forms(agent: str, aliases: tuple[str, ...]) -> tuple[_Form, ...]:
     for name in (agent, *aliases):
         parts = tuple(_texts(split(_NAME_PARTS.sub(" ", name))))
         ways += [parts, tuple(_texts(split(name))), tuple(part for part in parts if part not in _GENERIC)]
-        ways.append(tuple(short_forms().get(part, part) for part in parts))
-    spelled = {spelling(parts): parts for parts in reversed(ways) if parts}
-    return tuple(_Form(agent, parts, text) for text, parts in reversed(spelled.items()))
+    longer = [tuple(short_forms().get(part, part) for part in way) for way in ways]
+    forms: dict[str, _Form] = {}
+    for parts in filter(None, ways + longer):
+        forms.setdefault(spelling(parts), _Form(agent, parts, spelling(parts), parts in ways))
+    return tuple(forms.values())
 
 
 def _texts(words: Sequence[Word]) -> list[str]:
@@ -117,7 +134,8 @@ def _spans(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
 def _exact(words: Sequence[Word], forms: list[_Form], context: Context) -> list[Mention]:
     owners: dict[str, list[str]] = {}
     for form in forms:
-        owners.setdefault(form.spelling, []).append(form.agent)
+        if form.exact:
+            owners.setdefault(form.spelling, []).append(form.agent)
     texts = _texts(words)
     found: list[Mention] = []
     for start, end in _spans(words):
@@ -144,7 +162,7 @@ def _extends(longer: Mention, exact: Mention, words: Sequence[Word]) -> bool:
 def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) -> Iterator[Mention]:
     texts = _texts(words[start:end])
     function = vocabulary("function")
-    if len(texts) > 4 or (texts[0] in function and len(texts[0]) > 1) or function.issuperset(texts):
+    if len(texts) > 4 or texts[0] in _NEVER_FIRST or function.issuperset(texts):
         return
     for heard, stand_in in _hearings(texts, words[end - 1].pause, [w.text for w in words[end : end + 1]]):
         scores: dict[str, tuple[Fit, float]] = {}
@@ -158,6 +176,9 @@ def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) ->
         rivals = [a for a in ranked if scores[a][1] <= nearest + _MARGIN or scores[a][0] is Fit.PARTIAL]
         if nearest == 0 and fit is Fit.CLOSE:
             rivals = [agent for agent in ranked if scores[agent] == (fit, nearest)]
+        loose_end = texts[-1] in function or (texts[0] in function and nearest > 1.5 * CLOSE)
+        if fit > Fit.CLOSE and loose_end and stand_in == "@":
+            continue
         yield Mention(start, end, tuple(rivals), fit, nearest, stand_in)
 
 
@@ -169,14 +190,14 @@ def _hearings(texts: list[str], pause: bool, following: list[str]) -> Iterator[t
         if texts[0].startswith(verb) and len(texts[0]) > len(verb) + 2
     ]
     for (first, *rest), stand_in in starts:
-        heard = [first, *(_LETTER_SOUNDS.get(text, text) for text in rest)]
+        heard = [_LETTER_SOUNDS.get(text, text) for text in (first, *rest)] if rest else [first]
         yield heard, stand_in
         # In "tell worker to restart" the "to" is no number; in "tell worker to to restart" one is.
         if rest and rest[-1] in _DIGIT_SOUNDS:
             leads_on = rest[-1] in ("to", "for") and not (pause or vocabulary("after_name") & {*following})
             if not leads_on:
                 yield [*heard[:-1], _DIGIT_SOUNDS[rest[-1]]], stand_in
-        elif _FUSED_TO.search(heard[-1]):
+        elif _FUSED_TO.search(heard[-1]) and not pause and vocabulary("verbs") & {*following}:
             yield [*heard[:-1], _FUSED_TO.sub("", heard[-1])], stand_in + " to"
 
 
@@ -203,10 +224,15 @@ def _is_part(spelled: str, form: _Form) -> bool:
 
 def _is_other_name(heard: list[str], form: _Form) -> bool:
     """Names that differ in one short word are close by the letter, yet "billing UI" is not billing-api."""
-    if len(heard) != len(form.parts) or len(heard) < 2:
-        spelled = spelling(heard)
-        return _is_part(spelled, form) or (len(heard) > 1 and spelling(heard[:-1]) == form.spelling)
+    spelled = spelling(heard)
+    shorter, longer = sorted((spelled, form.spelling), key=len)
+    if _is_part(spelled, form) or longer.removeprefix(shorter) in _WORD_ENDINGS:
+        return True
+    if len(heard) > len(form.parts):
+        return spelling(heard[:-1]) == form.spelling or _is_other_name(heard[:-1], form)
+    if len(heard) < max(len(form.parts), 2):
+        return False
     return any(
-        said != part and (len(part) == 1 or distance(said, part) > 0.34)
+        said != part and (len(part) == 1 or said in vocabulary("software") or distance(said, part) > 0.34)
         for said, part in zip(with_digits(heard), with_digits(form.parts), strict=False)
     )

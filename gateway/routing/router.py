@@ -7,7 +7,7 @@ from msgspec import structs
 from gateway.routing import grammar
 from gateway.routing.addressing import addressed, addresses, remark
 from gateway.routing.answers import answer, partial_answer, pick
-from gateway.routing.commands import command
+from gateway.routing.commands import command, loose_command
 from gateway.routing.intent import Command, Context, Intent, Kind, OpenPrompt
 from gateway.routing.names import Fit
 from gateway.routing.utterance import Utterance, read
@@ -29,7 +29,7 @@ def route(text: str, context: Context) -> Intent:
         return said.ask("there are no words to go by")
     if context.candidates is not None and (picked := pick(said, context.candidates)):
         return picked
-    intent = command(said)
+    intent = command(said) or (None if addresses(said) else loose_command(said))
     if context.prompt and (answered := _answer(said, context.prompt, intent)):
         return answered
     intent = intent or addressed(said)
@@ -79,16 +79,22 @@ def _unaddressed(said: Utterance) -> Intent:
     context = said.context
     leaning = said.leaning()
     personal = said.says("clue.reminder") or (leaning < 0 and (leaning < -1 or not said.says("clue.reply")))
-    asker = context.asker or (context.prompt.agent if context.prompt and leaning > 0 else None)
+    about_work = leaning > 0 or said.says("clue.addition")
+    asker = context.asker or (context.prompt.agent if context.prompt and about_work else None)
     if context.asker and not personal and said.says("clue.reply"):
         return _to(said, context.asker, "replies to its question")
+    if said.says("fleet.order"):
+        return said.ask("a note or an interrupt goes to one agent at a time")
     about = remark(said)
-    partner = asker if asker and (leaning > 0 or not said.says("clue.new_subject")) else context.focus
+    follows_on = leaning > 0 or said.says("clue.to_you") or not said.says("clue.new_subject")
+    partner = asker if asker and follows_on else context.focus
     # In a conversation with one agent, "update the docs" is not about the agent called docs.
     if about and not (partner and _is_in_passing(said, about, partner)):
         return about
     if partner and not personal:
         return _to(said, partner, "replies to its question" if partner == asker else "switched to this agent")
+    if said.says("clue.to_it"):
+        return said.ask("the note does not say which agent it is for")
     return Intent(Kind.SEND, context.default, "names no agent")
 
 

@@ -33,6 +33,7 @@ _CONFUSED = ("pb", "td", "kg", "fv", "bv", "mn", "jy", "jg", "lr", "sS", "jS", "
 _SWAPS = {(way[0], way[1]): 0.5 for pair in _CONFUSED for way in (pair, pair[::-1])} | {
     (a, b): 0.4 for a in _VOWELS for b in _VOWELS
 }
+_PLURAL = 0.5
 FAR = 1.0
 
 
@@ -50,6 +51,8 @@ def distance(heard: str, name: str) -> float:
     length = max(len(first), len(second))
     if not first or not second or jellyfish.levenshtein_distance(first, second) > 0.6 * length:
         return FAR
+    if first != second and first.removesuffix("s") == second.removesuffix("s"):
+        return _PLURAL / length
     row = [0.0]
     for letter in second:
         row.append(row[-1] + _gap(letter))

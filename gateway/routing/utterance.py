@@ -64,11 +64,11 @@ class Utterance(Struct, frozen=True):
     def could_be_agent(self, name: list[str], marked: bool) -> bool:
         """Whether words that name no running agent could name one that is not running."""
         if marked:
-            return not any(grammar.is_in("human_agents", text) for text in name) and not (
-                grammar.vocabulary("function") & {name[0], name[-1]} - {"one"}
-            )
-        lists = ("people", "daily_life", "function")
-        return not any(grammar.is_in(vocabulary, text) for text in name for vocabulary in lists)
+            lists = ("human_agents", "function")
+            return not any(text in grammar.vocabulary(kind) for text in name for kind in lists)
+        if grammar.vocabulary("function").intersection(name):
+            return False
+        return not any(grammar.is_in(kind, text) for text in name for kind in ("people", "daily_life"))
 
     def ask(self, reason: str, *agents: str) -> Intent:
         running = tuple(agent for agent in dict.fromkeys(agents) if agent in self.context.agents)

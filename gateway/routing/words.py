@@ -52,15 +52,23 @@ def split(text: str) -> list[Word]:
         spelled = re.sub(r"[^a-z0-9']", "", anyascii(token[0]).lower())
         if not _HESITATION.fullmatch(spelled) or token[0].isupper():
             words.extend(_expand(spelled, token.start(), token[0][0].isupper()))
+        if following and _is_decimal(token, following):
+            words.append(Word("point", token.end()))
         if words and (following is None or _PAUSE.search(text, token.end(), following.start())):
             words[-1] = structs.replace(words[-1], pause=True)
     return words
+
+
+def _is_decimal(token: re.Match[str], following: re.Match[str]) -> bool:
+    return token.string[token.end() : following.start()] == "." and (token[0][-1] + following[0][0]).isdigit()
 
 
 def _expand(spelled: str, start: int, capital: bool) -> list[Word]:
     if spelled in _RESPELLED:
         return [Word(part, start) for part in _RESPELLED[spelled].split()]
     if parts := _CONTRACTION.fullmatch(spelled):
+        if parts[2] == "'d" and parts[1] in ("how", "what", "where", "why"):
+            return [Word(parts[1], start), Word("did", start)]
         stem = Word(parts[1].replace("'", ""), start, capital=capital)
         return [stem, Word(_ENDINGS[parts[2]], start, clitic=parts[2] == "'s")]
     return [Word(spelled.replace("'", ""), start, capital=capital)] if spelled else []

@@ -1,0 +1,111 @@
+import pytest
+
+from gateway.routing import Command, Context, Kind, route
+
+FLEET = Context(("yams", "docs", "worker2", "life_manager"))
+
+
+@pytest.mark.parametrize(
+    ("text", "agent", "seconds"),
+    [
+        ("Mute.", None, None),
+        ("Mute yams.", "yams", None),
+        ("Mute worker two.", "worker2", None),
+        ("Mute worker two for ten minutes.", "worker2", 600),
+        ("Mute alerts for an hour.", None, 3600),
+        ("Mute for half an hour.", None, 1800),
+        ("Mute for an hour and a half.", None, 5400),
+        ("Mute for two and a half hours.", None, 9000),
+        ("Mute for 1.5 hours.", None, 5400),
+        ("Mute for three quarters of an hour.", None, 2700),
+        ("Snooze for twenty-five minutes, please.", None, 1500),
+        ("Silence docs for the next 2 hours.", "docs", 7200),
+        ("Quiet for a couple of hours.", None, 7200),
+        ("Mute for one hour 15 minutes.", None, 4500),
+        ("Mute 90 seconds.", None, 90),
+        ("Mute for a while.", None, None),
+        ("Stop the updates from yams for ten minutes.", "yams", 600),
+    ],
+)
+def test_mute(text, agent, seconds):
+    intent = route(text, FLEET)
+    assert (intent.command, intent.agent, intent.seconds) == (Command.MUTE, agent, seconds)
+
+
+@pytest.mark.parametrize(
+    ("text", "agent", "period"),
+    [
+        ("What did I tell yams this morning?", "yams", "morning"),
+        ("Remind me what I told docs yesterday.", "docs", "yesterday"),
+        ("What did I say to yams earlier today?", "yams", "today"),
+        ("What did I ask docs tonight?", "docs", "evening"),
+        ("What was the last thing I told yams?", "yams", None),
+        ("What did I say this afternoon?", None, "afternoon"),
+    ],
+)
+def test_history(text, agent, period):
+    intent = route(text, FLEET)
+    assert (intent.command, intent.agent, intent.period) == (Command.HISTORY, agent, period)
+
+
+@pytest.mark.parametrize(("text", "agent"), [("Let's talk to docs.", "docs"), ("Switch back.", None)])
+def test_switch(text, agent):
+    intent = route(text, FLEET)
+    assert (intent.command, intent.agent) == (Command.SWITCH, agent)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't stop yams.",
+        "Do not interrupt yams.",
+        "Did I stop yams?",
+        "Did yams stop?",
+        "Should I stop yams?",
+        "Why did yams stop?",
+        "Will yams stop?",
+        "Yams stopped.",
+        "Stop yams if it hangs.",
+        "Stop yams in an hour.",
+        "Stop yams after this run.",
+        "Tell yams not to stop.",
+        "Yams, don't stop.",
+        "Yams, stop the server.",
+        "Yams, cancel that.",
+        "Yams, kill the job.",
+        "Stop and get yams.",
+        "Stop for yams.",
+        "Stop jams.",
+        "Remind me to stop yams.",
+        "Stop yams and docs.",
+    ],
+)
+def test_only_a_plain_order_interrupts(text):
+    assert route(text, FLEET).kind is not Kind.INTERRUPT
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't tell yams about the new branch.",
+        "Did I tell yams to fix the build?",
+        "Don't send that to yams.",
+    ],
+)
+def test_talk_about_telling_is_not_a_note(text):
+    intent = route(text, FLEET)
+    assert (intent.kind, intent.agent) != (Kind.SEND, "yams")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't mute.",
+        "Don't unmute yams.",
+        "Don't send my draft.",
+        "Should I send the draft?",
+        "Did you send my draft?",
+    ],
+)
+def test_a_denied_or_questioned_command_is_not_carried_out(text):
+    assert route(text, FLEET).command not in (Command.MUTE, Command.UNMUTE, Command.SEND_DRAFT)
