@@ -1,0 +1,47 @@
+"""What one line of an agent's log says, in terms common to all agents."""
+
+from enum import StrEnum
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+T = TypeVar("T")
+
+
+class EntryKind(StrEnum):
+    # The user's message reached the model: it begins a turn, or joins the one that is running.
+    MESSAGE = "message"
+    # The agent holds the message for later.
+    QUEUED = "queued"
+    # The agent said `text`, and goes on.
+    SAID = "said"
+    # The turn is over. `text` is the reply; when empty, the reply is the last thing said, if any.
+    ENDED = "ended"
+    INTERRUPTED = "interrupted"
+    # The turn is over, and `text` is the error.
+    FAILED = "failed"
+
+
+class Entry(Struct, frozen=True):
+    kind: EntryKind
+    text: str = ""
+
+
+class Part(Struct):
+    type: str = ""
+    text: str = ""
+
+
+def text_of(content: str | list[Part] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part.text for part in content if part.type.lower() == "text")
+    return content or ""
+
+
+def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T | None:
+    """None for a line that is half written, or of a shape that we don't know."""
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
