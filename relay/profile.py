@@ -21,6 +21,7 @@ class Region(StrEnum):
     TAIL = "tail"
     ABOVE = "above"
     BOX = "box"
+    CURSOR = "cursor"
     FOOTER = "footer"
     STATUS = "status"
     ERROR = "error"
@@ -69,7 +70,7 @@ class BoxLayout(Section, frozen=True, kw_only=True):
     first: Regex
     # Matches what stands left of the text on further lines; by default, spaces.
     more: Regex | None = None
-    # Found at the very end of the lines over the first one.
+    # Found at the very end of the lines over the first one. The box begins there, or at a group named `top`.
     above: Regex | None = None
     # Matches the line that ends the box; by default, an empty one or the end of the screen.
     below: Regex | None = None
@@ -90,9 +91,11 @@ class Draft(Section, frozen=True, kw_only=True):
     empty_footer: Regex | None = None
     # Stands in the box for content that is not shown.
     stand_in: Regex | None = None
-    # A box this tall may have scrolled: a number of lines, and a share of the pane's height.
+    # The mark of a box that has scrolled, in its text or on its edges.
+    scrolled: Regex | None = None
+    # Where there is no mark: the height at which it may have, or this share of the pane if that is more.
     scrolls_at: Count = 1000
-    scrolls_at_share: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    scrolls_at_share: Annotated[float, Meta(ge=0, le=1)] = 0
 
 
 class BlockRule(Section, frozen=True, kw_only=True):
@@ -112,8 +115,8 @@ class BlockRule(Section, frozen=True, kw_only=True):
     claims: tuple[Role, ...] = ()
     # It continues a block of the same role.
     merge: bool = False
-    # It is one line, and the block that it broke into goes on.
-    single: bool = False
+    # It is drawn on a background of its own, and ends where that does.
+    shaded: bool = False
     # Each match begins a separate queued message.
     item: Regex | None = None
 
@@ -122,14 +125,18 @@ class DialogLayout(Section, frozen=True, kw_only=True):
     """One look of a dialog."""
 
     name: str
-    style: Literal["numbered", "list", "row"] = "numbered"
+    style: Literal["numbered", "list", "row", "enter"] = "numbered"
     # Side borders, blanked before anything else is read.
     border: Regex | None = None
     selector: Regex | None = None
-    # The line of key hints. A dialog needs this or a selector; `list` and `row` need it always.
+    # The line of key hints. A `numbered` dialog needs this or a selector; `list` and `enter` need this.
     hint: Regex | None = None
     # Matches the line of options in the `row` style.
     row: Regex | None = None
+    # Shown while some options are scrolled out of sight.
+    more: Regex | None = None
+    # Found under the options while the selected one is being typed into.
+    typing: Regex | None = None
     # Matches every line of the dialog over its options.
     inside: Regex
     # The dialog begins at the highest line inside that matches.
@@ -180,6 +187,8 @@ class Profile(Section, frozen=True, kw_only=True):
     noise: tuple[Regex, ...] = ()
     # Columns at the right that the conversation never reaches.
     margin: Count = 0
+    # Where the agent may break a word, searched in the two halves with a line break between them.
+    word_breaks: Regex | None = None
     rules: tuple[Rule, ...] = ()
     boxes: tuple[BoxLayout, ...] = ()
     draft: Draft = field(default_factory=Draft)

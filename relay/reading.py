@@ -64,6 +64,8 @@ class Prompt(Struct, frozen=True, kw_only=True):
     whole: bool = True
     # Every row in the order that the selector visits them, buttons included.
     rows: tuple[Option, ...] = ()
+    # The list has scrolled, and there are more options than these.
+    rows_hidden: bool = False
     # The selector moves left and right, not up and down.
     horizontal: bool = False
     # False while keys would go to the input box instead.

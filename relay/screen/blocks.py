@@ -11,7 +11,7 @@ from relay.screen.wrap import unwrap
 
 
 class Block(Struct):
-    # None for the lines at the top whose beginning has scrolled away.
+    # None for lines whose beginning has scrolled away.
     role: Role | None
     row: int
     indent: int
@@ -50,6 +50,9 @@ def split_blocks(frame: Frame, starts: dict[int, tuple[BlockRule, int]], end: in
     blocks = [current]
     for row, line in enumerate(frame.lines[:end]):
         if row not in starts:
+            if line and _shade_ends(frame, current, row):
+                current = Block(None, row, 0, [])
+                blocks.append(current)
             current.lines.append(line)
             continue
         rule, column = starts[row]
@@ -57,12 +60,18 @@ def split_blocks(frame: Frame, starts: dict[int, tuple[BlockRule, int]], end: in
             current.lines.append(line)
             continue
         block = Block(rule.role, row, column, [line], rule)
-        if current.role in rule.claims:
+        if rule.claims and current.role in (*rule.claims, None):
             _claim(current, block)
         blocks.append(block)
-        if not rule.single:
-            current = block
+        current = block
     return [block for block in blocks if any(block.lines)]
+
+
+def _shade_ends(frame: Frame, block: Block, row: int) -> bool:
+    if block.rule is None or not block.rule.shaded:
+        return False
+    shade = frame.style(block.row, block.indent).background
+    return bool(shade) and frame.style(row, indent_of(frame.lines[row])).background != shade
 
 
 def _claim(parent: Block, block: Block) -> None:
@@ -70,6 +79,8 @@ def _claim(parent: Block, block: Block) -> None:
     start = len(parent.lines)
     while start and parent.lines[start - 1]:
         start -= 1
+    if start == 0 and parent.role is Role.USER:
+        return
     if taken := parent.lines[start:]:
         del parent.lines[start:]
         block.lines[:0] = taken
@@ -86,4 +97,7 @@ def block_text(block: Block, frame: Frame, profile: Profile) -> str:
     first = block.lines[0]
     lines = [line[indent if drawn or line is first else min(indent, indent_of(line)) :] for line in lines]
     room = frame.width - profile.margin - indent
-    return dedent("\n".join(unwrap(lines, room, prose=block.role is not Role.USER))).strip("\n")
+    item = block.rule.item if block.rule else None
+    if item is None:
+        lines = unwrap(lines, room, profile.word_breaks, prose=block.role not in (Role.USER, Role.QUEUED))
+    return dedent("\n".join(lines)).strip("\n")

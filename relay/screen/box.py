@@ -49,7 +49,9 @@ def _top(frame: Frame, layout: BoxLayout, row: int) -> int | None:
         return row
     above = "".join(line + "\n" for line in frame.lines[max(0, row - _LINES_ABOVE) : row])
     found = layout.above.search(above)
-    return row - above.count("\n", found.start()) if found else None
+    if found is None:
+        return None
+    return row - above.count("\n", found.start("top" if found.groupdict().get("top") else 0))
 
 
 def _bottom(frame: Frame, layout: BoxLayout, first: int, column: int) -> int | None:
@@ -77,24 +79,27 @@ def has_keyboard(frame: Frame, box: Box) -> bool:
     return any(style.inverse for row in box.rows for _, style in frame.runs[row])
 
 
-def read_box(frame: Frame, box: Box, rules: Draft) -> BoxText:
+def read_box(frame: Frame, box: Box, profile: Profile) -> BoxText:
+    rules = profile.draft
     lines = [frame.lines[row][box.column :] for row in box.rows]
     right = _right_edge(frame, box)
     if frame.lines[box.rows[0]].lstrip().startswith(("│", "┃")):
         lines = [line.rstrip("│┃").rstrip() if cells(line) + box.column >= right else line for line in lines]
+    scrolled = False
+    if rules.scrolled and rules.scrolled.search("\n".join(frame.lines[box.top : box.bottom + 1])):
+        scrolled = True
+        lines = [rules.scrolled.sub("", line).rstrip() for line in lines]
     if _is_ghost(frame, box, rules, lines):
         lines = []
     elif frame.coloured:
         lines = _without_dim_tail(frame, box, lines)
     while lines and not lines[-1]:
         lines.pop()
-    joined = unwrap(lines, right - box.column - box.layout.margin)
+    joined = unwrap(lines, right - box.column - box.layout.margin, profile.word_breaks)
     draft = box.kept + "\n".join(joined)
-    if not draft:
-        return BoxText()
-    tall = len(lines) >= min(rules.scrolls_at, max(3, int(frame.height * rules.scrolls_at_share)))
+    tall = len(box.rows) >= max(rules.scrolls_at, int(frame.height * rules.scrolls_at_share))
     stands_in = rules.stand_in is not None and rules.stand_in.search(draft) is not None
-    return BoxText(draft, not (tall or stands_in), len(joined) < len(lines))
+    return BoxText(draft or None, not (scrolled or tall or stands_in), len(joined) < len(lines))
 
 
 def _right_edge(frame: Frame, box: Box) -> int:

@@ -28,7 +28,7 @@ def read_conversation(blocks: list[Block], frame: Frame, profile: Profile) -> Co
     talk = Conversation()
     shown = [block for block in blocks if block.role is not Role.NOISE]
     for index, block in enumerate(shown):
-        role = block.role or _headless_role(shown[index + 1 :])
+        role = block.role or _headless_role(block, shown[index + 1 : index + 2])
         if role is Role.BANNER:
             talk = Conversation()
         elif role is Role.QUEUED:
@@ -41,8 +41,10 @@ def read_conversation(blocks: list[Block], frame: Frame, profile: Profile) -> Co
     return talk
 
 
-def _headless_role(following: list[Block]) -> Role | None:
+def _headless_role(block: Block, following: list[Block]) -> Role | None:
     """Text whose top is gone is a reply if nothing but the end of the turn comes after it."""
+    if not all(line.startswith(" ") for line in block.lines if line):
+        return None
     return Role.REPLY if not following or following[0].role in (Role.END, Role.STATUS) else None
 
 

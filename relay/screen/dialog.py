@@ -15,6 +15,7 @@ from relay.screen.options import Menu, View, find_menu
 from relay.screen.wrap import squash, unwrap
 
 _RULE_LINE = re.compile(r" *+[─━╌▔╭╰▲▼][─━╌▔╮╯ ]*$")
+_GLYPH = re.compile(r"\A[^\w\s$#] ")
 _LINES_OVER_BOX = 4
 # A dialog with any of these under it is history, or a quotation.
 _MOVED_ON = (Role.USER, Role.REPLY, Role.END, Role.INTERRUPTED, Role.ERROR)
@@ -67,8 +68,8 @@ def _view(frame: Frame, profile: Profile, layout: DialogLayout, end: int) -> Vie
     if layout.border:
         lines = [layout.border.sub(blank, line).rstrip() for line in lines]
         if closed := [line for line in frame.lines[:end] if line.endswith("│")]:
-            room = cells(closed[-1]) - 2
-    return View(frame, lines, room, layout, profile.answers)
+            room = cells(closed[-1]) - layout.margin
+    return View(frame, lines, room, layout, profile.answers, profile.word_breaks)
 
 
 def _top(frame: Frame, view: View, menu: Menu) -> tuple[int, bool]:
@@ -96,20 +97,23 @@ def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, 
         )
         top, whole = (top, False) if begins is None else (begins, True)
     head = "\n".join(view.lines[top : menu.first])
-    if profile.answers.hidden and profile.answers.hidden.search(head):
+    if profile.answers.hidden and profile.answers.hidden.search("\n".join(view.lines[top:])):
         whole = False
     if profile.answers.chrome:
         head = profile.answers.chrome.sub("", head)
     lines = ["" if _RULE_LINE.match(line) else line.rstrip() for line in head.split("\n")]
-    question, detail = _split_question(unwrap(lines, view.room, prose=True), rule)
+    lines = unwrap(lines, view.room, view.breaks, prose=True, wary=kind is PromptKind.PERMISSION)
+    question, detail = _split_question(lines, rule)
+    more = view.layout.more
     return Prompt(
-        id=prompt_id(kind, question, detail, menu.rows),
+        id=prompt_id(kind, question, detail, () if more else menu.rows),
         kind=kind,
         question=question,
         detail=detail,
         options=tuple(row.label for row in menu.rows if not row.button),
         whole=whole,
         rows=tuple(menu.rows),
+        rows_hidden=more is not None and more.search(text) is not None,
         horizontal=view.layout.style == "row",
         focused=focused,
     )
@@ -124,7 +128,7 @@ def _split_question(lines: list[str], rule: PromptRule | None) -> tuple[str, str
     holding = [row for row in filled if "? " in lines[row]]
     at = (named[:1] or asking[-1:] or holding[:1] or filled)[0]
     rest = dedent("\n".join(lines[:at] + lines[at + 1 :]))
-    return lines[at].strip(), re.sub(r"\n{3,}", "\n\n", rest).strip("\n")
+    return _GLYPH.sub("", lines[at].strip()), re.sub(r"\n{3,}", "\n\n", rest).strip("\n")
 
 
 def prompt_id(kind: PromptKind, question: str, detail: str, rows: Sequence[Option] = ()) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from relay.profile import Answers, DialogLayout
 from relay.reading import Option
@@ -15,7 +16,7 @@ _NUMBERED = re.compile(r" *+(?:(?P<mark>[^\w\s]) *+)?(?P<number>\d{1,3})\.(?: ++
 _TICK_BOX = re.compile(r"\[([ xX✔✓])\] *|([☐☒☑◻◼]) +")
 _CHOSEN_BEFORE = re.compile(r" [✔✓]$")
 _GAP = re.compile(r" {2,}")
-_DRAWING = re.compile(r"[─╌━▲▼┌│└╰]")
+_DRAWING = re.compile(r"[─╌━▲▼┌│└╰]|[↑↓](?: \d|$)")
 _CELL = re.compile(r"\S+(?: \S+)*")
 # The most rows from one option to the next, and the most lines of text under the last.
 _MAX_STEP = 14
@@ -36,10 +37,11 @@ class View(Struct, frozen=True):
     room: int
     layout: DialogLayout
     answers: Answers
+    breaks: re.Pattern[str] | None
 
 
 def find_menu(view: View) -> Menu | None:
-    return {"numbered": _numbered, "list": _list, "row": _row}[view.layout.style](view)
+    return {"numbered": _numbered, "list": _list, "row": _row, "enter": _enter}[view.layout.style](view)
 
 
 def _found(pattern: re.Pattern[str] | None, text: str) -> bool:
@@ -106,6 +108,8 @@ def _numbered(view: View) -> Menu | None:
         selected = index == highlighted or _found(view.layout.selector, found["mark"] or "")
         rows.append(_option(view, label, selected=selected, key=found["number"], description=description))
         rows += filter(None, (_button(view, line) for line in view.lines[row + 1 : end]))
+    if _found(view.layout.typing, "\n".join(under)):
+        rows = [replace(option, free_text=True) if option.selected else option for option in rows]
     hinted = _found(view.layout.hint, "\n".join(under))
     if not hinted and not (len(rows) > 1 and any(option.selected for option in rows)):
         return None
@@ -127,7 +131,7 @@ def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
     label, *beside = _GAP.split(previous[column:], maxsplit=1)
     # Beside a preview, labels wrap in a narrow column of their own.
     preview = bool(beside and _DRAWING.match(beside[0]))
-    description = [] if preview else beside
+    description = [] if preview else list(beside)
     for at in range(row + 1, end):
         line = view.lines[at]
         text = line.strip()
@@ -136,7 +140,7 @@ def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
             break
         if start < column - 3 or (start < column and _found(view.layout.hint, text)):
             break
-        between = joint(previous, line, view.room)
+        between = joint(previous, line, view.room, view.breaks)
         if preview:
             label += " " + _GAP.split(text)[0]
         elif not description and between is not None and not _turns_faint(view, at, start):
@@ -195,19 +199,23 @@ def _list(view: View) -> Menu | None:
     return Menu(first, last, rows)
 
 
+def _last_rows(view: View) -> list[int]:
+    return [row for row, line in enumerate(view.lines) if line][:-5:-1]
+
+
 def _row(view: View) -> Menu | None:
     """Options side by side on one line."""
-    lines, pattern = view.lines, view.layout.row
-    filled = [row for row, line in enumerate(lines) if line]
-    for row in reversed(filled[-4:]):
-        if (
-            pattern
-            and (found := pattern.match(lines[row]))
-            and _found(view.layout.hint, "\n".join(lines[row:]))
-        ):
-            labels = list(_CELL.finditer(found[0]))
-            if not labels:
-                return None
+    for row in _last_rows(view):
+        found = view.layout.row.match(view.lines[row]) if view.layout.row else None
+        if found and (labels := list(_CELL.finditer(found[0]))):
             chosen = _odd_one(view, [(row, label.start()) for label in labels])
             return Menu(row, row, [_option(view, at[0], selected=n == chosen) for n, at in enumerate(labels)])
+    return None
+
+
+def _enter(view: View) -> Menu | None:
+    """No options, only a hint that Enter submits what is shown."""
+    for row in _last_rows(view):
+        if _found(view.layout.hint, view.lines[row]):
+            return Menu(row, row, [Option(label="Submit", selected=True, means="yes")])
     return None

@@ -39,8 +39,12 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
     hits = _matching_rules(profile, _regions(capture, frame, box, talk, tail))
     state, rule, tentative, detail = _decide(dialog, box, hits)
     mode = next((hit.mode for hit, _ in hits if hit.mode), InputMode.TEXT) if box else None
-    text = read_box(frame, box, profile.draft) if box else BoxText()
+    text = read_box(frame, box, profile) if box else BoxText()
     turn = talk.exchanges[-1] if talk.exchanges else Exchange(message=None)
+    prompt = dialog.prompt if dialog else None
+    if state is State.WAITING and prompt is None:
+        # It may be drawn over the conversation.
+        prompt, detail, turn = _unread_prompt(detail, tail), None, Exchange(message=None)
     return Reading(
         state=state,
         rule=rule,
@@ -49,7 +53,7 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
         draft_whole=text.whole,
         draft_wrapped=text.wrapped,
         mode=mode,
-        prompt=dialog.prompt if dialog else _unread_prompt(detail, tail) if state is State.WAITING else None,
+        prompt=prompt,
         reply=None if turn.interrupted or turn.error or state is State.UNKNOWN else turn.reply,
         reply_whole=turn.reply_whole,
         interrupted=turn.interrupted,
@@ -95,12 +99,20 @@ def _regions(
         Region.TAIL: "\n".join(tail),
         Region.ABOVE: "\n".join(above),
         Region.BOX: "\n".join(frame.lines[box.top : box.bottom]) if box else "",
+        Region.CURSOR: _left_of_cursor(frame),
         Region.FOOTER: "\n".join(frame.lines[box.bottom :]) if box else "",
         Region.STATUS: talk.status[:MAX_COLUMNS],
         Region.ERROR: talk.error[:MAX_COLUMNS],
         Region.END: talk.end[:MAX_COLUMNS],
         Region.UNFINISHED: talk.unfinished[:MAX_COLUMNS],
     }
+
+
+def _left_of_cursor(frame: Frame) -> str:
+    if frame.cursor is None or not 0 <= frame.cursor[1] < len(frame.lines):
+        return ""
+    column = max(0, min(frame.cursor[0], MAX_COLUMNS))
+    return frame.lines[frame.cursor[1]].ljust(column)[:column]
 
 
 def _matching_rules(profile: Profile, regions: dict[Region, str]) -> list[Hit]:

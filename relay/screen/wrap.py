@@ -9,7 +9,7 @@ _OWN_LINE = re.compile(r" *(?:[-*•] |\d{1,4}[.)] |\d{1,5} [-+]|[┌├└│�
 _DRAWN = re.compile(r" *[┌├└│╭╰─━╌]")
 
 
-def joint(line: str, following: str, room: int) -> str | None:
+def joint(line: str, following: str, room: int, breaks: re.Pattern[str] | None = None) -> str | None:
     """What stood between two lines if the first was broken for lack of room; None if it was not."""
     words = following.split(None, 1)
     if not words or not line.strip():
@@ -20,17 +20,33 @@ def joint(line: str, following: str, room: int) -> str | None:
     wide = cells(line[-1]) == 2 and cells(first[0]) == 2
     if wide and used >= room - 2:
         return ""
-    # A word is only ever split when it is longer than a whole line.
-    split = used >= room and cells(line.rsplit(None, 1)[-1] + first) > room - indent_of(following)
+    last = line.rsplit(None, 1)[-1]
+    if breaks and breaks.search(f"{last[-8:]}\n{first[:8]}"):
+        return ""
+    # Otherwise a word is only split when it is longer than a whole line.
+    split = used >= room and cells(last + first) > room - indent_of(following)
     return "" if split else " "
 
 
-def unwrap(lines: Sequence[str], room: int, *, prose: bool = False) -> list[str]:
-    """Joins lines that were wrapped at `room` columns. In prose, list items and tables keep their lines."""
+def unwrap(
+    lines: Sequence[str],
+    room: int,
+    breaks: re.Pattern[str] | None,
+    *,
+    prose: bool = False,
+    wary: bool = False,
+) -> list[str]:
+    """Joins lines that were wrapped at `room` columns.
+
+    In `prose`, list items and tables keep their lines. `wary` keeps a break that may or may not have been
+    a space, since `rm -r build/ src` must never be shown as `rm -r build/src`.
+    """
     joined: list[list[str]] = []
     previous = ""
     for line in lines:
-        between = joint(previous, line, room)
+        between = joint(previous, line, room, breaks)
+        if wary and between != joint(previous, line, room):
+            between = None
         if between is None or (prose and (_OWN_LINE.match(line) or _DRAWN.match(previous))):
             joined.append([line])
         else:
