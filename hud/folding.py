@@ -53,6 +53,16 @@ def fold(text: str) -> str:
     return folded if folded.strip() or not text.strip() else _code_point(text.strip()[0])
 
 
+def unreadable_script(text: str) -> str | None:
+    """The script that most of a text is in, if it is one that says little once romanised."""
+    counts = {name: len(letters.findall(text)) for name, letters in _SCRIPT.items()}
+    if counts["Japanese"]:
+        counts["Japanese"] += counts.pop("Chinese")
+    script = max(counts, key=counts.__getitem__)
+    # Counted against words, as one such character says about as much as a short word.
+    return script if counts[script] > 3 * len(re.findall(r"[A-Za-z]+", text)) else None
+
+
 def without_escapes(text: str) -> str:
     """Prose as a terminal would have shown it: no colour codes, and nothing invisible."""
     return _UNSEEN.sub("", _ESCAPES.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))

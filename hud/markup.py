@@ -26,6 +26,7 @@ class Block(Struct, kw_only=True):
     text: str
     marker: str = ""
     indent: int = 0
+    names_columns: bool = False
 
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*$")
@@ -35,6 +36,8 @@ _ITEM = re.compile(r"([-*+•◦▪‣]|\d{1,2}[.)]|\(?[A-Da-d]\)|[A-D]\.) +(.*)
 _RULE = re.compile(r"[-=*_|:+ \u2500-\u257f]{3,}")
 _CELL_BORDER = re.compile(r"(?<!\\)[|│┃║]")
 _QUOTE = re.compile(r"^(?:> ?)+(?:\[!(\w+)\])?|^[●⏺✦⎿▎] +")
+# Codex puts one before its whole message.
+_MESSAGE_BULLET = re.compile(r"^• ", re.MULTILINE)
 _TASKS = {"[x] ": "[ok] ", "[X] ": "[ok] ", "[ ] ": "[not done] "}
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.{1,500}?)(?<!`)\1(?!`)|\\([*_`#\[\]|<>~])")
 _HELD = re.compile("\x00(\\d+)\x00")
@@ -91,11 +94,14 @@ def strip_inline(text: str) -> str:
 
 
 def blocks(reply: str) -> list[Block]:
-    lines = without_escapes(reply).expandtabs(4).split("\n")
+    text = without_escapes(reply).expandtabs(4)
+    if len(_MESSAGE_BULLET.findall(text)) == 1:
+        text = _MESSAGE_BULLET.sub("  ", text) if text.lstrip("\n").startswith("• ") else text
+    lines = text.split("\n")
     width = max((len(line.rstrip()) for line in lines if not _CELL_BORDER.search(line)), default=0)
     found: list[Block] = []
     fence, fence_indent, previous = "", 0, ""
-    for line in lines:
+    for number, line in enumerate(lines):
         mark = _FENCE.match(line)
         indent = len(line) - len(line.lstrip())
         if mark and (not fence or line.strip().startswith(fence)):
@@ -108,6 +114,9 @@ def blocks(reply: str) -> list[Block]:
         elif previous and _continues(found[-1], block, previous, width):
             found[-1].text += " " + block.text
         else:
+            block.names_columns = block.shape is Shape.ROW and _names_columns(
+                found, lines[number + 1 : number + 2]
+            )
             found.append(block)
         previous = line
     return found
@@ -129,6 +138,13 @@ def _block(line: str, indent: int) -> Block | None:
         body = _TASKS[item[2][:4]] + item[2][4:] if item[2][:4] in _TASKS else item[2]
         return Block(shape=Shape.ITEM, text=body, marker=item[1], indent=indent)
     return Block(shape=Shape.PARAGRAPH, text=text, indent=indent)
+
+
+def _names_columns(before: list[Block], next_line: list[str]) -> bool:
+    is_first = not before or before[-1].shape is not Shape.ROW
+    return is_first and any(
+        _RULE.fullmatch(line.strip()) and not set(line) & set("└╰╚") for line in next_line
+    )
 
 
 def _continues(last: Block, block: Block, previous_line: str, width: int) -> bool:

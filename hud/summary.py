@@ -5,15 +5,24 @@ import re
 from msgspec import Struct
 
 from hud.capping import NEGATION, cap, check_limit
+from hud.cues import NAMED_OPTION, REFERS_BACK
+from hud.folding import unreadable_script
 from hud.markup import Shape, blocks, plain
-from hud.salience import Role, appraise
-from hud.shortening import wordings
+from hud.salience import Role, appraise, tells_of_trouble
+from hud.shortening import without_asides, wordings
 from hud.statements import Statement, statements
 
 # A reply's outcome is at its start and its question at its end, so the middle of a huge one is not read.
 _READ_AT_EACH_END = 12_000
 _MOST_CANDIDATES = 40
-_OPTION_NAME = re.compile(r"(?<=\w{3})(?: - |: |, | \()")
+# Spare room is better left empty than filled with scraps.
+_LEAST_WORTH = 0.5
+_VITAL = (Role.OUTCOME, Role.QUESTION, Role.OPTION, Role.TROUBLE)
+_WORTH_CUTTING = 6.0
+_SHORTEST_CUT = 24
+_SHORT_OPTION = 36
+_OPTION_NAME_END = re.compile(r" - |: |, | \(| (?:so|which|because|and then) ")
+_TURNS = re.compile(NEGATION.pattern + r"|\b(?:but|only if|although)\b", re.IGNORECASE)
 
 
 class _Wording(Struct, frozen=True):
@@ -27,17 +36,41 @@ def summarise(markdown: str, max_chars: int = 300) -> str:
     check_limit(max_chars)
     if len(markdown) > 2 * _READ_AT_EACH_END:
         markdown = _both_ends(markdown)
-    reply = statements(blocks(markdown))
+    if script := unreadable_script(markdown):
+        asks = ", with a question" if markdown.rstrip("*\n ").endswith(("?", "？", "؟")) else ""
+        return cap(f"Reply in {script}{asks}; read it at the desk. {plain(markdown)}", max_chars)
+    reply = statements([block for block in blocks(markdown) if not block.names_columns])
     if not reply:
         return cap(plain(markdown), max_chars)
     whole = " ".join(_shown(statement, statement.text) for statement in reply)
     if len(whole) <= max_chars:
         return whole
+    return _join(_choose(reply, max_chars), reply) or cap(whole, max_chars)
+
+
+def _choose(reply: list[Statement], max_chars: int) -> list[_Wording]:
     appraisals = appraise(reply)
+    roles = [role for role, _ in appraisals]
     ranked = sorted(range(len(reply)), key=lambda index: -appraisals[index][1])[:_MOST_CANDIDATES]
-    groups = [_offers(index, reply[index], *appraisals[index], max_chars) for index in ranked]
-    chosen = sorted(_best_fit(groups, max_chars + 1), key=lambda wording: wording.index)
-    return " ".join(wording.text for wording in chosen) or cap(whole, max_chars)
+    groups = {
+        i: _offers(i, reply[i], *appraisals[i], max_chars) for i in ranked if roles[i] is not Role.OPTION
+    }
+    if options := [(index, reply[index]) for index, role in enumerate(roles) if role is Role.OPTION]:
+        first = options[0][0]
+        groups[first] = _option_offers(options, appraisals[first][1])
+    while True:
+        chosen = _best_fit(list(groups.values()), max_chars + 1)
+        shown = {wording.index for wording in chosen}
+        # After the wrong sentence, an "it" would seem to mean something else.
+        stranded = [
+            index
+            for index in shown
+            if index - 1 not in shown and roles[index] not in _VITAL and REFERS_BACK.match(reply[index].text)
+        ]
+        if not stranded:
+            return list(chosen)
+        for index in stranded:
+            del groups[index]
 
 
 def _both_ends(markdown: str) -> str:
@@ -52,32 +85,89 @@ def _both_ends(markdown: str) -> str:
 
 
 def _offers(index: int, statement: Statement, role: Role, worth: float, max_chars: int) -> list[_Wording]:
-    forms = wordings(statement.text)
-    if role is Role.OPTION:
-        name = _OPTION_NAME.split(statement.text)[0]
-        forms.append(name)
-    offers = [
-        _Wording(index, _shown(statement, form, role), worth * (0.6 + 0.4 * len(form) / len(statement.text)))
-        for form in forms
+    """The ways to show a statement, the shorter ones worth less."""
+    text = statement.text
+    forms = wordings(text)
+    troubling = tells_of_trouble(text)
+    offers = []
+    for form in forms:
+        share = 0.6 + 0.4 * len(form) / len(text)
+        if not form.startswith(text[:8]):
+            share *= 0.5 if role is Role.OUTCOME else 0.8
+        if statement.is_unfinished and form.endswith(":") and role is not Role.QUESTION:
+            share /= 2
+        if troubling and not tells_of_trouble(form):
+            share *= 0.6 if role is Role.OUTCOME else 0.3
+        offers.append(_Wording(index, _shown(statement, form, role), worth * share))
+    if worth >= _WORTH_CUTTING:
+        bare = without_asides(text)
+        for cut in _cuts(bare, max_chars):
+            shown = statement.label + cut + "?" * statement.is_question
+            offers.append(_Wording(index, shown, worth * (0.15 + 0.5 * len(cut) / len(bare))))
+    return [offer for offer in offers if offer.worth >= _LEAST_WORTH]
+
+
+def _option_offers(options: list[tuple[int, Statement]], worth: float) -> list[_Wording]:
+    """All of the options or none, since a part of them would pass for the whole choice."""
+    names = [_option_name(option.text) for _, option in options]
+    ways = (
+        (1.0, [option.text for _, option in options]),
+        (0.9, names),
+        (0.7, [cap(name, _SHORT_OPTION) for name in names]),
+    )
+    return [
+        _Wording(
+            options[0][0],
+            " ".join(
+                _shown(option, text, Role.OPTION) for (_, option), text in zip(options, texts, strict=True)
+            ),
+            worth * share,
+        )
+        for share, texts in ways
     ]
-    if role in (Role.OUTCOME, Role.QUESTION, Role.TROUBLE):
-        shortest = min(forms, key=len)
-        for room in (max_chars // 4, max_chars // 3, max_chars // 2, max_chars * 3 // 4, max_chars):
-            if 12 <= room < len(shortest):
-                cut = cap(shortest, room - 1) + "?" * statement.is_question
-                if len(NEGATION.findall(cut)) == len(NEGATION.findall(shortest)):
-                    offers.append(_Wording(index, cut, worth * (0.25 + 0.45 * room / len(shortest))))
-    return [offer for offer in offers if offer.worth > 0]
+
+
+def _option_name(text: str) -> str:
+    """An option is known by its first words; the rest explains it."""
+    heads = (text[: stop.start()] for stop in _OPTION_NAME_END.finditer(text))
+    return next((head for head in heads if not NAMED_OPTION.fullmatch(head)), text)
+
+
+def _cuts(text: str, max_chars: int) -> list[str]:
+    """A sentence with no shorter wording can still trail off, if it keeps every "not" and "but"."""
+    rooms = [max_chars * eighths // 8 - 1 for eighths in (2, 3, 4, 6, 8)]
+    cuts = [cap(text, room) for room in rooms if _SHORTEST_CUT <= room < len(text)]
+    return [cut for cut in cuts if len(_TURNS.findall(cut)) == len(_TURNS.findall(text))]
 
 
 def _shown(statement: Statement, text: str, role: Role | None = None) -> str:
+    """With its number or heading, and an ending. A role of None means that the whole reply is shown."""
     if role in (None, Role.OPTION) and statement.marker[-1:] in (".", ")") and not statement.place:
         text = f"{statement.marker.strip('().')}) {text}"
-    if text.endswith(":") and role is not None:
-        return text[:-1] + "."
+    elif role not in (None, Role.OPTION):
+        text = statement.label + text
+    if text.endswith(":") and role not in (None, Role.QUESTION):
+        return text[:-1] + ("..." if statement.is_unfinished else ".")
     if statement.shape is Shape.HEADING and role is None and text[-1].isalnum():
         return text + ":"
     return text if text.rstrip("\"')")[-1:] in ".!?:;," else text + "."
+
+
+def _join(chosen: list[_Wording], reply: list[Statement]) -> str:
+    """In the reply's order, with a heading said once for the items under it."""
+    parts: list[str] = []
+    previous = ""
+    for wording in sorted(chosen, key=lambda wording: wording.index):
+        statement, text = reply[wording.index], wording.text
+        label = statement.label
+        if label and text.startswith(label) and previous == statement.section:
+            parts[-1] = re.sub(
+                r"(?<!\.)\.$", ":" if parts[-1].lower().endswith(label[:-2].lower() + ".") else ";", parts[-1]
+            )
+            text = text.removeprefix(label)
+        parts.append(text)
+        previous = statement.text if statement.leads_in else statement.section if label else ""
+    return " ".join(parts)
 
 
 def _best_fit(groups: list[list[_Wording]], room: int) -> tuple[_Wording, ...]:

@@ -228,9 +228,11 @@ def _is_other_name(heard: list[str], form: _Form) -> bool:
     shorter, longer = sorted((spelled, form.spelling), key=len)
     if _is_part(spelled, form) or longer.removeprefix(shorter) in _WORD_ENDINGS:
         return True
-    if len(heard) > len(form.parts):
-        return spelling(heard[:-1]) == form.spelling or _is_other_name(heard[:-1], form)
-    if len(heard) < max(len(form.parts), 2):
+    if len(heard) > len(form.parts) and spelling(heard[:-1]) == form.spelling:
+        return True
+    if len(heard) == len(form.parts) + 1 and heard[-1] in vocabulary("after_name"):
+        heard = heard[:-1]
+    if len(heard) != len(form.parts) or len(heard) < 2:
         return False
     return any(
         said != part and (len(part) == 1 or said in vocabulary("software") or distance(said, part) > 0.34)
