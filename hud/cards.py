@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec import Struct
 
@@ -9,6 +10,12 @@ from hud.devices import DeviceProfile
 from hud.folding import fold
 
 _WORDS = re.compile(r" *[^ ]+")
+_CLOSING_QUESTION = re.compile(
+    r"(?P<before>.*(?:[.!]|said:) )(?P<asked>(?:(?![.!] ).)+\?)(?P<after>(?: [^?]*)?)"
+)
+_STOP = re.compile(r"[.!] |^[^ ]+: |said: ")
+# Longer text is something to be read in order, not a headline.
+_LONGEST_HEADLINE = 1000
 _LIST_MARKER = re.compile(r" *(?:\d{1,2}\. |- )?")
 
 
@@ -23,16 +30,39 @@ class Card(Struct, frozen=True):
 def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
     """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
     options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
+    text = _question_first(fold(card.text), profile)
+    return _paginate(_lines([text, card.detail, *options], profile), profile) or [[""]]
+
+
+def _lines(parts: list[str], profile: DeviceProfile) -> list[str]:
     stand_ins = str.maketrans(dict(profile.stand_ins))
     wrapper = _Wrapper(profile)
-    lines = [
+    return [
         piece
-        for part in (card.text, card.detail, *options)
+        for part in parts
         if part.strip()
         for line in fold(part).translate(stand_ins).rstrip().lstrip("\n").split("\n")
         for piece in wrapper.wrap(line)
     ]
-    return _paginate(lines, profile) or [[""]]
+
+
+def _question_first(text: str, profile: DeviceProfile) -> str:
+    """Where a headline's closing question would miss page one, the sentences in its way move behind it."""
+
+    def fits(part: str) -> bool:
+        return len(_paginate(_lines([part], profile), profile)) <= 1
+
+    if "\n" in text or len(text) > _LONGEST_HEADLINE or not (question := _CLOSING_QUESTION.fullmatch(text)):
+        return text
+    before, asked = question["before"], question["asked"]
+    if fits(before + asked):
+        return text
+    stops = [stop.end() for stop in _STOP.finditer(before)]
+    # Its options come along if they can.
+    for needed, stop in product((asked + question["after"], asked), reversed(stops)):
+        if fits(f"{before[:stop]}... {needed}"):
+            return f"{before[:stop]}... {asked}{question['after']}\n...{before[stop:]}"
+    return text
 
 
 class _Wrapper:

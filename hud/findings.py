@@ -31,7 +31,13 @@ _TOOL_CALL = _any_of(
     r"^(?:[☐☒☑□◻◼✓✔√]|\[[ x]\]|ok\b|PASS)",
     r"\bPASSED\b|\.\.\. ok$",
 )
+# What these print is the content of files, whatever it says.
+_SHOWS_FILES = re.compile(
+    r"(?:Read|ReadFile|Write|WriteFile|Update|Edit|Search|Grep|Glob)\(|(?:Edited|Added|Explored)\b"
+    r"|(?:Bash\(|Ran |\$ )(?:cat|sed|nl|head|rg|grep|git (?:diff|show|log|grep|blame))\b(?!.*\.log\b)"
+)
 _SOURCE = _any_of(
+    r"^[\w.]+: (?:[\w.]+|\".*\"),$|^[\w.]+\(['\"]|^\w+, ['\"]|\S  # ",
     r"^\d+(?:\s*[|→]|\s+[-+]|:(?!\d\d)|\s\s|\t)",
     r"^\S+\.\w+[:-]\d+[:-](?!(?:\d+:)? (?:fatal )?error)",
     r"^(?:def|class|import|from|return|raise|throw|except|catch|try|if|elif|else|for|while|with|const|let"
@@ -78,7 +84,8 @@ _PLAN = re.compile(
 _FAILING_PROSE = _any_of(
     r"\b(?:is|are|still|now|keeps?|started) (?:failing|crashing|broken|timing out|hanging|red|down"
     r"|unreachable)\b",
-    r"(?<!\bthe )(?<!\ba )(?<!\bfor )(?<!\bon )(?<!\bof )\b(?:failed|fails|crashed|crashes|timed out"
+    r"(?<![.'])(?<!\bthe )(?<!\ba )(?<!\bfor )(?<!\bon )(?<!\bof )\b(?:failed|fails|crashed|crashes"
+    r"|timed out"
     r"|segfault(?:s|ed))\b",
     r"\b(?:tests?|checks?|builds?|still) fail\b|\bran (?:into|out of)\b",
     r"\b(?:couldn't|could not|can't|cannot|unable to) (?:connect|reach|find|open|access|install|build"
@@ -107,11 +114,15 @@ _SHORTEST_FINDING = 5
 def notable(lines: Sequence[str]) -> list[Finding]:
     """Failures and discoveries, in order, each wording once."""
     found: dict[str, Finding] = {}
-    in_code = False
+    in_code = in_file = False
     for number, line in enumerate(lines):
         text = _BULLET.sub("", without_escapes(line[:_LONGEST_LINE])).rstrip(" │┃\t\n")
         if text.startswith("```"):
             in_code = not in_code
+        if line[:1].strip() and line[0] not in "⎿└│":
+            in_file = _SHOWS_FILES.match(text) is not None and not text.endswith(".")
+        elif in_file and not text.startswith("Error"):
+            continue
         if text in found or _TOOL_CALL.search(text) or _SOURCE.search(text):
             continue
         failure = _judge(text.replace("’", "'"), in_code)

@@ -177,7 +177,7 @@ def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) ->
         if nearest == 0 and fit is Fit.CLOSE:
             rivals = [agent for agent in ranked if scores[agent] == (fit, nearest)]
         loose_end = texts[-1] in function or (texts[0] in function and nearest > 1.5 * CLOSE)
-        if fit > Fit.CLOSE and loose_end and stand_in == "@":
+        if fit > Fit.CLOSE and (loose_end or (stand_in != "@" and not texts[0].startswith("tel"))):
             continue
         yield Mention(start, end, tuple(rivals), fit, nearest, stand_in)
 

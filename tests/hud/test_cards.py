@@ -27,6 +27,16 @@ def test_text_then_detail_then_numbered_options():
     ]
 
 
+@pytest.mark.parametrize("name", PROFILES)
+def test_the_question_is_on_page_one_and_nothing_is_lost(name):
+    text = f"yams: now done. it said: {'Something remarkable happened somewhere. ' * 7}Want me to commit?"
+    pages = render(Card(text), PROFILES[name])
+    assert pages[0][0].startswith("yams: now done.")
+    assert "Want me to commit?" in " ".join(pages[0])
+    drawn = " ".join(line for page in pages for line in page)
+    assert sorted(drawn.replace("...", "").split()) == sorted(text.split())
+
+
 def test_an_empty_card_has_a_page():
     assert render(Card(""), NARROW) == [[""]]
 

@@ -100,7 +100,13 @@ def test_noise(line):
     assert notable([line]) == []
 
 
+def test_the_content_of_a_file_is_not_news_but_the_output_of_a_test_is():
+    printed = ["  ⎿  The upload failed.", "     3 failed"]
+    assert notable(["● Bash(cat README.md)", *printed]) == []
+    assert [finding.line for finding in notable(["● Read(a.py)", "● Bash(pytest)", *printed])] == [2, 3]
+
+
 def test_two_hundred_tool_calls_yield_only_the_failure_once():
     calls = [line for n in range(200) for line in (f"● Read(src/error{n}.py)", f"  ⎿  Read {n} lines")]
     failure = "  ⎿  \x1b[31m1 failed\x1b[0m, x ≠ 0"
-    assert notable([*calls, failure, failure]) == [Finding(400, "1 failed, x ≠ 0", True)]
+    assert notable([*calls, "● Bash(pytest)", failure, failure]) == [Finding(401, "1 failed, x ≠ 0", True)]
