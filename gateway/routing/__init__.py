@@ -1,6 +1,16 @@
 """What an utterance asks for, and of which agent. Everything here is pure."""
 
+from gateway.routing.grammar import compile_grammar
 from gateway.routing.intent import Command, Context, Intent, Kind, OpenPrompt
 from gateway.routing.router import route, starts_with_address
 
-__all__ = ["Command", "Context", "Intent", "Kind", "OpenPrompt", "route", "starts_with_address"]
+__all__ = [
+    "Command",
+    "Context",
+    "Intent",
+    "Kind",
+    "OpenPrompt",
+    "compile_grammar",
+    "route",
+    "starts_with_address",
+]

@@ -8,7 +8,9 @@ from gateway.routing.names import CLOSE, Fit, Mention
 from gateway.routing.utterance import Utterance
 from gateway.routing.words import NUMBERS
 
+# As in "tell yams to push", "yams, push", "push; send that to yams" and "yams push".
 _FORMS = ("told", "called", "forwarded", "implied")
+_SHORT_NAME = 7
 
 
 def addressed(said: Utterance) -> Intent | None:
@@ -64,6 +66,7 @@ def _judge_exact(said: Utterance, mention: Mention, form: str) -> Intent | None:
 
 
 def _may_be_a_word(said: Utterance, mention: Mention, form: str) -> bool:
+    """The looser the form of address, the less it takes to doubt that the agent is meant."""
     leaning = said.leaning(mention)
     person, thing = said.is_one_of("people", mention), said.is_one_of("daily_life", mention)
     if form == "told":
@@ -73,10 +76,15 @@ def _may_be_a_word(said: Utterance, mention: Mention, form: str) -> bool:
     if form == "forwarded":
         return leaning < 0 and person
     if form == "implied":
-        plural = said.spoken(mention).endswith("s") and not said.spoken(mention).endswith("ss")
+        plural = _is_plural(said, mention)
         return leaning < 0 or (
             leaning == 0 and (thing or person or plural or said.is_one_of("verbs", mention))
         )
+    return _may_open_a_list(said, mention, leaning, person=person, thing=thing)
+
+
+def _may_open_a_list(said: Utterance, mention: Mention, leaning: int, *, person: bool, thing: bool) -> bool:
+    """A name and a comma also open "Yams, carrots and onions" and "Max, dinner is ready"."""
     if said.says("clue.errand") and (thing or said.says("clue.reminder")):
         return True
     speaks_to = grammar.vocabulary("verbs") | grammar.vocabulary("function")
@@ -112,7 +120,7 @@ def _judge_inexact(said: Utterance, mention: Mention, form: str) -> Intent | Non
     if agent is None or _name_runs_on(said, mention, form):
         return said.ask_about(mention)
     # A short name is easily some other word, so the note must also sound like work.
-    distinctive = len(said.spoken(mention)) > 7 or mention.distance == 0
+    distinctive = len(said.spoken(mention)) > _SHORT_NAME or mention.distance == 0
     likely = agent == said.context.default or leaning > 0 or (leaning == 0 and distinctive)
     real_word = said.is_one_of("people", mention) or (
         said.is_one_of("software", mention) and mention.distance > 0
@@ -123,12 +131,11 @@ def _judge_inexact(said: Utterance, mention: Mention, form: str) -> Intent | Non
 
 
 def _sounds_like_an_address(said: Utterance, mention: Mention, form: str, leaning: int) -> bool:
-    if grammar.is_in("people", said.words[mention.start].text) and mention.distance > CLOSE / 2:
-        return leaning > 0 and mention.fit <= Fit.PARTIAL
-    if said.is_one_of("people", mention):
+    opens_with_person = grammar.is_in("people", said.words[mention.start].text)
+    if said.is_one_of("people", mention) or (opens_with_person and mention.distance > CLOSE / 2):
         return leaning > 0 and mention.fit <= Fit.PARTIAL
     if mention.fit is Fit.CLOSE:
-        long_enough = len(said.spoken(mention)) > 7 and not said.is_one_of("daily_life", mention)
+        long_enough = len(said.spoken(mention)) > _SHORT_NAME and not said.is_one_of("daily_life", mention)
         if form == "implied":
             return leaning > 0 or (long_enough and mention.agents[0] == said.context.default)
         return leaning >= 0 or long_enough or (form != "called" and not said.is_one_of("daily_life", mention))
@@ -175,6 +182,8 @@ def _unknown(said: Utterance) -> Intent | None:
         if not found:
             continue
         name = found["name"].replace(",", " ").split()
+        if len(name) > 1 and grammar.match("clue.marked", f"@ {name[-1]},"):
+            name.pop()
         start = said.line.count(" ", 0, found.start("name")) + said.line.count(",", 0, found.start("name"))
         span = Mention(start, start + len(name), (), Fit.FAINT)
         named = any(m.fit is Fit.EXACT and m.start <= span.start and span.end <= m.end for m in said.mentions)
@@ -239,11 +248,23 @@ def _is_surely_about(said: Utterance, mention: Mention) -> bool:
         return False
     wish = said.frames("clue.should", mention) and not said.frames("clue.passive", mention)
     article = said.frames("clue.article", mention)
+    # "Yams is slow" cannot be said of vegetables.
+    if (
+        _is_plural(said, mention)
+        and said.frames("clue.singular", mention)
+        and said.frames("address.opening", mention)
+    ):
+        return not article or leaning > 0
     if said.is_one_of("daily_life", mention) or said.is_one_of("people", mention):
         return not article and leaning > (not wish and not said.frames("clue.singular", mention))
     if _is_coined(said, mention):
         return leaning > 0 or not article or _is_technical(said, mention)
     return leaning > 0 or (wish and not article)
+
+
+def _is_plural(said: Utterance, mention: Mention) -> bool:
+    spoken = said.spoken(mention)
+    return spoken.endswith("s") and not spoken.endswith(("ss", "us", "is", "as"))
 
 
 def _is_technical(said: Utterance, mention: Mention) -> bool:

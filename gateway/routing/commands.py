@@ -11,6 +11,7 @@ from gateway.routing.words import with_digits
 _SECONDS = {"sec": 1, "min": 60, "hou": 3600, "hr": 3600, "hrs": 3600, "day": 86400}
 _AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25, "quarters": 0.25}
 _PERIODS = {"tonight": "evening", "night": "yesterday"}
+_LONGEST_MUTE = 365 * _SECONDS["day"]
 _LONGEST_COMMAND = 24
 _WITHOUT_AGENT = (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.MORE, Command.BACK)
 _FOR_AN_AGENT: tuple[Kind | Command, ...] = (
@@ -141,7 +142,7 @@ def _seconds(phrase: str) -> int | None:
             total += unit * (1 if amount is None else amount)
             amount = None
         adding = text == "and" or (adding and text == "a")
-    return round(total + (amount or 0) * (unit or 60)) or None
+    return min(round(total + (amount or 0) * (unit or 60)), _LONGEST_MUTE) or None
 
 
 def _period(phrase: str) -> str | None:

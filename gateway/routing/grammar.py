@@ -37,6 +37,16 @@ def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(files("gateway.routing").joinpath(name).read_text(encoding="utf-8"))
 
 
+def compile_grammar() -> None:
+    """Compile every rule now, about a second's work. Otherwise each is compiled when it is first needed."""
+    for table, rules in _load("grammar.toml").items():
+        for name in rules if table != "phrases" else ():
+            _patterns(f"{table}.{name}")
+    for table in ("agent", "fleet", "command"):
+        for name in _load("keywords.toml")[table]:
+            _keywords(table, name)
+
+
 def match(rule: str, line: str) -> re.Match[str] | None:
     """Match a whole line against one of the grammar's sentence rules, such as `command.more`."""
     return next((found for pattern in _patterns(rule) if (found := pattern.fullmatch(line))), None)

@@ -30,6 +30,7 @@ _LETTER_SOUNDS = {
 _NEVER_FIRST = frozenset({"the", "to", "my", "is", "hey", "and", "that", "tell", "ask"})
 # `tester` is another agent than `test`.
 _WORD_ENDINGS = ("er", "r", "or", "ing", "ed")
+_NEVER_LAST = frozenset({"i", "we", "the", "that", "he", "she", "if"})
 _FUSED_TELL = ("tell", "tele", "tel", "til", "cal", "ask")
 _FUSED_TO = re.compile(r"(?<=...)(?:ter|tor|ta|to)$")
 _LONGEST_NAME = 7
@@ -162,7 +163,7 @@ def _extends(longer: Mention, exact: Mention, words: Sequence[Word]) -> bool:
 def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) -> Iterator[Mention]:
     texts = _texts(words[start:end])
     function = vocabulary("function")
-    if len(texts) > 4 or texts[0] in _NEVER_FIRST or function.issuperset(texts):
+    if len(texts) > 4 or texts[0] in _NEVER_FIRST or texts[-1] in _NEVER_LAST or function.issuperset(texts):
         return
     for heard, stand_in in _hearings(texts, words[end - 1].pause, [w.text for w in words[end : end + 1]]):
         scores: dict[str, tuple[Fit, float]] = {}

@@ -1,6 +1,9 @@
+import doctest
+import re
+
 import pytest
 
-from gateway.routing import Command, Context, Kind, route
+from gateway.routing import Command, Context, Kind, compile_grammar, route, router
 
 FLEET = Context(("yams", "docs", "worker2", "life_manager"))
 
@@ -23,6 +26,7 @@ FLEET = Context(("yams", "docs", "worker2", "life_manager"))
         ("Quiet for a couple of hours.", None, 7200),
         ("Mute for one hour 15 minutes.", None, 4500),
         ("Mute 90 seconds.", None, 90),
+        ("Mute for 999999 days.", None, 365 * 86400),
         ("Mute for a while.", None, None),
         ("Stop the updates from yams for ten minutes.", "yams", 600),
     ],
@@ -109,3 +113,15 @@ def test_talk_about_telling_is_not_a_note(text):
 )
 def test_a_denied_or_questioned_command_is_not_carried_out(text):
     assert route(text, FLEET).command not in (Command.MUTE, Command.UNMUTE, Command.SEND_DRAFT)
+
+
+def test_a_compiled_grammar_compiles_nothing_more(monkeypatch):
+    compile_grammar()
+    monkeypatch.setattr(re, "compile", None)
+    intent = route("I think yams is using the wrong branch.", FLEET)
+    monkeypatch.undo()
+    assert intent.agent == "yams"
+
+
+def test_the_docstring():
+    assert doctest.testmod(router) == (0, 1)
