@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gateway.settings import load_settings
+from gateway.config_file import load_settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import ensure_model
 

@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+export PYTHON
+# Debian 12's Node is too old for the agents, so a newer one may be installed here.
+export PATH := $(CURDIR)/.tools/node/node_modules/.bin:$(PATH)
+
+.PHONY: run demo test lint install test-tools system-run system-test
+
+run: install
+	$(BIN)/murmux serve $(ARGS)
+
+demo: install
+	$(BIN)/murmux demo $(ARGS)
+
+test: test-tools lint
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: system-run $(VENV)/.installed
+
+test-tools: system-test $(VENV)/.dev .tools/agents/.installed
+	$(BIN)/murmux fetch-models --config tests/support/small.toml
+	$(BIN)/murmux fetch-models --config tests/support/tiny.toml
+
+system-run system-test: system-%:
+	@sh scripts/system-packages.sh $*
+
+$(VENV)/.installed: pyproject.toml constraints.txt | system-run
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --upgrade pip
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(PIP) --group dev
+	touch $@
+
+.tools/node/.checked: | system-test
+	mkdir -p $(@D)
+	node -e 'process.exit(+(parseInt(process.versions.node) < 20))' \
+		|| npm install --prefix $(@D) --no-package-lock --no-audit --no-fund node@22
+	touch $@
+
+.tools/agents/.installed: tests/agents/package.json .tools/node/.checked
+	mkdir -p $(@D)
+	cp $< $(@D)/
+	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund
+	touch $@

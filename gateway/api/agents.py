@@ -1,0 +1,107 @@
+"""Routes that read the fleet and answer or stop an agent."""
+
+from typing import Annotated
+
+from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath
+from msgspec import Meta, Struct
+
+from gateway.api.auth import OWNER_ONLY
+from gateway.fleet import prompt_info
+from gateway.journal.records import PromptInfo
+from gateway.service import Gateway
+from gateway.turns.runner import MAX_TEXT_CHARS
+from relay import Agent, State
+
+Label = Annotated[str, Meta(min_length=1, max_length=2000)]
+
+
+class AgentInfo(Struct, kw_only=True):
+    """`blocked` says why a note would be held now; `detail` is an error, or work in the background."""
+
+    name: str
+    kind: str
+    host: str
+    state: State
+    draft: str | None
+    prompt: PromptInfo | None
+    blocked: str | None
+    detail: str | None
+
+
+class Answer(Struct, kw_only=True):
+    """`choice` is "yes", "no", a label, or several labels; `text` goes with a free-text option."""
+
+    prompt_id: Label
+    choice: Label | Annotated[list[Label], Meta(min_length=1, max_length=50)]
+    text: Annotated[str, Meta(max_length=MAX_TEXT_CHARS)] | None = None
+
+
+class Answered(Struct):
+    agent: str
+    choice: str
+
+
+class Interrupted(Struct):
+    agent: str
+    interrupted: bool
+
+
+class Fixture(Struct, kw_only=True):
+    """One line of input for `murmux explain screen`."""
+
+    agent: str
+    screen: str
+    title: str
+    command: str
+    cursor_x: int | None
+    cursor_y: int | None
+    width: int | None
+    in_mode: bool
+
+
+def _info(agent: Agent) -> AgentInfo:
+    return AgentInfo(
+        name=agent.name,
+        kind=agent.kind,
+        host=agent.host,
+        state=agent.state,
+        draft=agent.draft,
+        prompt=prompt_info(agent.prompt),
+        blocked=agent.blocked,
+        detail=agent.detail,
+    )
+
+
+@get("/api/agents")
+async def list_agents(gateway: NamedDependency[Gateway]) -> list[AgentInfo]:
+    """The agents running now. `/health` says why a host cannot be read."""
+    return [_info(agent) for agent in gateway.fleet.agents()]
+
+
+@post("/api/agents/{name:str}/answer", status_code=200)
+async def answer(gateway: NamedDependency[Gateway], name: FromPath[str], data: Answer) -> Answered:
+    """Answer the prompt with this id. Succeeds once the pane took it; 409 if that prompt is gone."""
+    agent = gateway.fleet.named(name)
+    label = await gateway.runner.dispatcher.answering.choose(agent, data.prompt_id, data.choice, data.text)
+    return Answered(agent.name, label)
+
+
+@post("/api/agents/{name:str}/interrupt", status_code=200)
+async def interrupt(gateway: NamedDependency[Gateway], name: FromPath[str]) -> Interrupted:
+    """Stop the agent's current work. `interrupted` is false if it had none."""
+    agent = gateway.fleet.named(name)
+    return Interrupted(agent.name, await gateway.relay.interrupt(agent.pane))
+
+
+@get("/api/agents/{name:str}/capture", opt=OWNER_ONLY)
+async def capture(gateway: NamedDependency[Gateway], name: FromPath[str]) -> Fixture:
+    """The agent's pane as it is now, with its colours."""
+    agent = gateway.fleet.named(name)
+    frame = await gateway.relay.capture(agent.pane)
+    fields = {field: getattr(frame, field) for field in Fixture.__struct_fields__ if field != "agent"}
+    return Fixture(agent=agent.kind, **fields)
+
+
+ROUTES = [list_agents, answer, interrupt, capture]

@@ -1,0 +1,44 @@
+"""The Litestar application over a running gateway."""
+
+from importlib.metadata import version
+
+from litestar import Litestar
+from litestar.datastructures import State
+from litestar.di import Provide
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+
+from gateway.api import agents, auth, errors, events, health, tokens, turns
+from gateway.api.bodies import MAX_JSON_BYTES
+from gateway.api.socket import connection
+from gateway.service import Gateway
+
+SUBJECTS = (
+    health,
+    turns,
+    agents,
+    events,
+    tokens,
+    connection,
+)
+
+
+def create_app(gateway: Gateway) -> Litestar:
+    return Litestar(
+        route_handlers=[route for subject in SUBJECTS for route in subject.ROUTES],
+        guards=[auth.guard],
+        dependencies={"gateway": Provide(lambda: gateway, sync_to_thread=False)},
+        state=State({"gateway": gateway}),
+        exception_handlers={Exception: errors.respond},
+        request_max_body_size=MAX_JSON_BYTES,
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            title="murmux",
+            version=version("murmux"),
+            use_handler_docstrings=True,
+            render_plugins=[JsonRenderPlugin()],
+            components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
+            security=[{"token": []}],
+        ),
+    )

@@ -1,0 +1,110 @@
+"""Request bodies that hold a note: JSON with `text`, or multipart with `audio`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+from litestar import Request
+from litestar.openapi.spec import OpenAPIMediaType, OpenAPIType, Operation, Reference, RequestBody, Schema
+from litestar.openapi.spec.enums import OpenAPIFormat
+from multipart import MultipartError, MultipartSegment, PushMultipartParser
+
+from gateway.errors import BadInput, TooLarge
+
+MAX_JSON_BYTES = 2**20
+MAX_PARTS = 8
+ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:+=@~-]{0,127}\Z"
+
+TurnId = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
+DeviceName = Annotated[str, msgspec.Meta(pattern=r"^[ -~]{1,64}\Z")]
+AnyRequest = Request[Any, Any, Any]
+
+
+class Note(msgspec.Struct, kw_only=True):
+    text: str
+    id: TurnId | None = None
+    device: DeviceName | None = None
+
+
+class Said(msgspec.Struct, kw_only=True):
+    text: str | None = None
+    audio: bytes | None = None
+    id: TurnId | None = None
+    device: DeviceName | None = None
+
+
+async def read_said(request: AnyRequest, max_audio_bytes: int) -> Said:
+    media_type, options = request.content_type
+    try:
+        if media_type == "multipart/form-data":
+            parts = await _read_parts(request, options.get("boundary", ""), max_audio_bytes)
+            fields = {name: data if name == "audio" else data.decode() for name, data in parts.items()}
+            said = msgspec.convert(fields, Said)
+        else:
+            note = msgspec.json.decode(await read_body(request, MAX_JSON_BYTES), type=Note)
+            said = Said(text=note.text, id=note.id, device=note.device)
+    except (msgspec.MsgspecError, MultipartError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput("bad_request", f"send JSON with `text`, or multipart with `audio`: {error}") from error
+    if (said.text is None) == (said.audio is None):
+        raise BadInput("bad_request", "send either `text` or `audio`")
+    return said
+
+
+async def read_body(request: AnyRequest, max_bytes: int) -> bytes:
+    _check_size(request.content_length or 0, max_bytes)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        _check_size(len(body), max_bytes)
+    return bytes(body)
+
+
+async def _read_parts(request: AnyRequest, boundary: str, max_audio_bytes: int) -> dict[str, bytes]:
+    """Litestar's own parser reads a part with no file name as text, and phones send such parts."""
+    limit = max_audio_bytes + MAX_JSON_BYTES
+    _check_size(request.content_length or 0, limit)
+    parts: dict[str, list[bytes]] = {}
+    current: list[bytes] = []
+    size = 0
+    with PushMultipartParser(boundary, max_segment_count=MAX_PARTS) as parser:
+        async for chunk in request.stream():
+            size += len(chunk)
+            _check_size(size, limit)
+            for piece in parser.parse(chunk) if chunk else ():
+                if isinstance(piece, MultipartSegment):
+                    current = parts[piece.name or ""] = []
+                elif piece:
+                    current.append(bytes(piece))
+    return {name: b"".join(chunks) for name, chunks in parts.items()}
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge("too_large", f"the request is larger than the limit of {limit:,} bytes")
+
+
+def _form(**fields: Schema) -> OpenAPIMediaType:
+    text = Schema(type=OpenAPIType.STRING)
+    optional: dict[str, Schema | Reference] = {
+        "id": Schema(type=OpenAPIType.STRING, pattern=ID_PATTERN.replace(r"\Z", "$")),
+        "device": text,
+    }
+    return OpenAPIMediaType(
+        schema=Schema(type=OpenAPIType.OBJECT, properties={**fields, **optional}, required=[*fields])
+    )
+
+
+_TEXT = {"application/json": _form(text=Schema(type=OpenAPIType.STRING))}
+_AUDIO = {"multipart/form-data": _form(audio=Schema(type=OpenAPIType.STRING, format=OpenAPIFormat.BINARY))}
+
+
+@dataclass
+class TakesAudio(Operation):
+    def __post_init__(self) -> None:
+        self.request_body = RequestBody(content=_AUDIO, required=True)
+
+
+@dataclass
+class TakesTextOrAudio(Operation):
+    def __post_init__(self) -> None:
+        self.request_body = RequestBody(content=_TEXT | _AUDIO, required=True)

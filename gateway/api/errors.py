@@ -1,0 +1,51 @@
+"""The one place where an exception becomes a status and an error body."""
+
+import logging
+from http import HTTPStatus
+from typing import Any
+
+from litestar import MediaType, Request, Response
+from litestar.exceptions import HTTPException
+from msgspec import Struct
+
+from gateway.errors import GatewayError
+from gateway.journal.records import Problem
+from gateway.speech.errors import AudioTooLong, BadAudio, SpeechError
+from relay import BadChoice, BadText, PaneGone, PromptGone, RelayError
+
+_STATUSES: tuple[tuple[tuple[type[Exception], ...], int], ...] = (
+    ((BadAudio, BadChoice, BadText), 400),
+    ((PromptGone, PaneGone), 409),
+    ((AudioTooLong,), 413),
+    ((SpeechError,), 503),
+    ((RelayError,), 502),
+)
+
+log = logging.getLogger(__name__)
+
+
+class ErrorBody(Struct):
+    error: Problem
+
+
+def describe(error: Exception) -> tuple[int, Problem]:
+    if isinstance(error, GatewayError):
+        return error.status, Problem(error.code, error.message)
+    if isinstance(error, SpeechError | RelayError):
+        status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
+        return status, Problem(error.code, str(error))
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        faults = error.extra if isinstance(error.extra, list) else []
+        places = "; ".join(f"{fault.get('key', 'body')}: {fault.get('message')}" for fault in faults)
+        code = {400: "bad_request", 413: "too_large"}.get(error.status_code)
+        return error.status_code, Problem(
+            code or HTTPStatus(error.status_code).name.lower(), places or error.detail
+        )
+    log.error("a request failed", exc_info=error)
+    return 500, Problem("internal_error", "the gateway failed: see its log")
+
+
+def respond(_request: Request[Any, Any, Any], error: Exception) -> Response[ErrorBody]:
+    status, problem = describe(error)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None)
+    return Response(ErrorBody(problem), status_code=status, headers=headers, media_type=MediaType.JSON)

@@ -1,0 +1,38 @@
+"""Whether the gateway can do its job, and if not, why."""
+
+from litestar import get
+from litestar.di import NamedDependency
+from msgspec import Struct
+
+from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, bearer
+from gateway.api.bodies import AnyRequest
+from gateway.service import Gateway
+
+
+class Health(Struct, kw_only=True):
+    """`problems` names hosts and paths, so it is filled only for a request with a token."""
+
+    ready: bool
+    speech: bool
+    tmux: bool
+    failing: list[str]
+    restarts: dict[str, int]
+    problems: dict[str, str]
+
+
+@get("/health", opt=NO_HEADER_NEEDED, security=[{}])
+async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Health:
+    """`ready` is true once speech is loaded and tmux has been read, or found not to run."""
+    scanned, unread = gateway.relay.scanned.is_set(), gateway.relay.problems()
+    holder = gateway.tokens.holder(bearer(request))
+    return Health(
+        ready=gateway.speech.ready and scanned,
+        speech=gateway.speech.ready,
+        tmux=scanned and not unread,
+        failing=sorted(gateway.supervisor.failing),
+        restarts=gateway.supervisor.restarts,
+        problems=unread | gateway.supervisor.failing if holder and holder.role in PEOPLE else {},
+    )
+
+
+ROUTES = [health]

@@ -1,0 +1,1 @@
+"""`/ws`: audio and gestures up, events and screens down."""

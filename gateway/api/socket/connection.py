@@ -1,0 +1,193 @@
+"""One client of `/ws`, from its hello to its leaving."""
+
+import asyncio
+import time
+import uuid
+from contextlib import AsyncExitStack, suppress
+from typing import Any, TypeVar
+
+import msgspec
+from litestar import WebSocket, websocket
+from litestar.di import NamedDependency
+from litestar.exceptions import WebSocketDisconnect
+
+import hud
+from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer, device_name
+from gateway.api.errors import describe
+from gateway.api.socket import frames
+from gateway.api.socket.microphone import Microphone
+from gateway.errors import BadInput, Conflict, GatewayError, Unauthorized
+from gateway.journal.events import Event, TurnEnded, TurnWaiting
+from gateway.lens.devices import Device
+from gateway.pulse import wait_for
+from gateway.service import Gateway
+from gateway.turns.runner import Utterance
+
+Socket = WebSocket[Any, Any, Any]
+T = TypeVar("T")
+
+HELLO_SECONDS = 10
+SEND_SECONDS = 20
+TICK_SECONDS = 0.25
+MAX_UNSENT = 256
+POLICY_VIOLATION = 1008
+GOING_AWAY = 1001
+
+_STEPS = {"next": 1, "previous": -1, "first": 0}
+_hello = msgspec.json.Decoder(frames.Hello)
+_frame: msgspec.json.Decoder[frames.ClientFrame] = msgspec.json.Decoder(frames.ClientFrame)
+
+
+@websocket("/ws", opt=NO_HEADER_NEEDED)
+async def connect(socket: Socket, gateway: NamedDependency[Gateway]) -> None:
+    """Browsers cannot set a header here, so the token comes in the first frame."""
+    await socket.accept()
+    with suppress(WebSocketDisconnect, TimeoutError, OSError):
+        try:
+            await _Connection(socket, gateway).serve()
+        except GatewayError as error:
+            await _send(socket, frames.Error(code=error.code, message=error.message))
+            await socket.close(POLICY_VIOLATION, error.code)
+        else:
+            await socket.close(GOING_AWAY)
+
+
+async def _send(socket: Socket, frame: msgspec.Struct) -> None:
+    async with asyncio.timeout(SEND_SECONDS):
+        await socket.send_text(msgspec.json.encode(frame).decode())
+
+
+def _decode(decoder: msgspec.json.Decoder[T], data: str | bytes) -> T:
+    try:
+        return decoder.decode(data)
+    except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise BadInput("bad_frame", f"cannot read that frame: {error}") from error
+
+
+class _Connection:
+    def __init__(self, socket: Socket, gateway: Gateway) -> None:
+        self._socket = socket
+        self._gateway = gateway
+        self._unsent: asyncio.Queue[frames.Frame] = asyncio.Queue(MAX_UNSENT)
+
+    async def serve(self) -> None:
+        gateway = self._gateway
+        hello = await self._hello()
+        token = hello.token or bearer(self._socket)
+        name = device_name(admit(gateway, token, PEOPLE), hello.device) or f"socket-{uuid.uuid4().hex[:8]}"
+        try:
+            profile = gateway.settings.hud.profile(hello.profile) if hello.profile else None
+        except hud.HudError as error:
+            raise BadInput("unknown_profile", str(error)) from error
+        seq = gateway.journal.last_seq
+        await _send(self._socket, frames.Welcome(last_seq=seq, device=name, profile=hello.profile))
+        async with AsyncExitStack() as stack:
+            microphone = Microphone(gateway, name, self._queue)
+            stack.callback(microphone.abort)
+            device = None
+            if profile:
+                connected = gateway.devices.connected(name, profile, hello.after)
+                device = await stack.enter_async_context(connected)
+            jobs = [
+                self._receive(name, microphone),
+                self._send_queued(),
+                self._send_events(name, seq if hello.after is None else hello.after, screens=bool(device)),
+                self._until_revoked(token),
+                *([self._send_screens(device)] if device else []),
+            ]
+            tasks = [asyncio.create_task(job) for job in jobs]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+            done.pop().result()
+
+    async def _hello(self) -> frames.Hello:
+        try:
+            async with asyncio.timeout(HELLO_SECONDS):
+                return _decode(_hello, await self._next())
+        except (TimeoutError, BadInput) as error:
+            raise Unauthorized("unauthorized", 'send {"type": "hello", "token": "..."} first') from error
+
+    async def _next(self) -> str | bytes:
+        message = await self._socket.receive()
+        if message["type"] != "websocket.receive":
+            raise WebSocketDisconnect(detail="the client left")
+        text = message.get("text")
+        return message.get("bytes") or b"" if text is None else text
+
+    def _queue(self, frame: frames.Frame) -> None:
+        # A client this far behind is about to be dropped, and sends again what was not acknowledged.
+        with suppress(asyncio.QueueFull):
+            self._unsent.put_nowait(frame)
+
+    async def _receive(self, name: str, microphone: Microphone) -> None:
+        while True:
+            data = await self._next()
+            frame = None
+            try:
+                if isinstance(data, bytes):
+                    microphone.feed(data)
+                else:
+                    await self._handle(frame := _decode(_frame, data), name, microphone)
+            except Exception as error:
+                _, problem = describe(error)
+                self._queue(
+                    frames.Error(code=problem.code, message=problem.message, turn=getattr(frame, "id", None))
+                )
+
+    async def _handle(self, frame: frames.ClientFrame, name: str, microphone: Microphone) -> None:
+        match frame:
+            case frames.Start():
+                microphone.start(frame)
+            case frames.Stop():
+                await microphone.stop()
+            case frames.Abort():
+                microphone.abort()
+            case frames.Text():
+                turn = await self._gateway.runner.submit(Utterance(id=frame.id, text=frame.text, device=name))
+                self._queue(frames.Stored(turn=turn.id, state=turn.state))
+            case frames.Page():
+                self._gateway.devices.get(name).turn_page(_STEPS[frame.move])
+
+    async def _send_queued(self) -> None:
+        while True:
+            await _send(self._socket, await self._unsent.get())
+
+    async def _send_events(self, name: str, after: int, *, screens: bool) -> None:
+        async for batch in self._gateway.journal.follow(after, None):
+            for event in batch:
+                await _send(self._socket, event)
+                if not screens:
+                    await self._note_shown(name, event)
+
+    async def _note_shown(self, name: str, event: Event) -> None:
+        """A client that takes no screens shows the lines of its own turns."""
+        if isinstance(event, TurnWaiting | TurnEnded):
+            turn = await self._gateway.ledger.get(event.turn)
+            if turn.device == name and turn.summary == event.text:
+                self._gateway.devices.fetched(turn)
+
+    async def _send_screens(self, device: Device) -> None:
+        connection, sent = device.connection, None
+        while device.connection == connection:
+            changed = device.changed.next()
+            device.lens.tick(time.monotonic())
+            screen = device.lens.screen()
+            if (screen, device.redraws) != sent:
+                sent = (screen, device.redraws)
+                await _send(self._socket, screen)
+            device.lens.mark_shown(screen)
+            await wait_for(changed, TICK_SECONDS if device.lens.restless else None)
+        raise Conflict("replaced", "this device has connected again elsewhere")
+
+    async def _until_revoked(self, token: str) -> None:
+        while True:
+            revoked = self._gateway.tokens.revoked.next()
+            admit(self._gateway, token, PEOPLE)
+            await revoked.wait()
+
+
+ROUTES = [connect]

@@ -1,0 +1,79 @@
+"""The JSON frames of `/ws`, beside the journal's events and the lens's screens."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from gateway.api.bodies import DeviceName, TurnId
+from gateway.journal.records import TurnState
+
+
+class Frame(Struct, frozen=True, kw_only=True, tag_field="type"):
+    pass
+
+
+class Hello(Frame, frozen=True, kw_only=True, tag="hello"):
+    token: str | None = None
+    profile: str | None = None
+    after: Annotated[int, Meta(ge=0)] | None = None
+    device: DeviceName | None = None
+
+
+class Start(Frame, frozen=True, kw_only=True, tag="start"):
+    id: TurnId | None = None
+    rate: int = 16_000
+    mode: Literal["hold", "tap", "hands_free"] = "hold"
+
+
+class Stop(Frame, frozen=True, kw_only=True, tag="stop"):
+    pass
+
+
+class Abort(Frame, frozen=True, kw_only=True, tag="abort"):
+    pass
+
+
+class Text(Frame, frozen=True, kw_only=True, tag="text"):
+    text: str
+    id: TurnId | None = None
+
+
+class Page(Frame, frozen=True, kw_only=True, tag="page"):
+    move: Literal["next", "previous", "first"]
+
+
+ClientFrame = Start | Stop | Abort | Text | Page
+
+
+class Welcome(Frame, frozen=True, kw_only=True, tag="hello"):
+    """`last_seq` is the newest event in the journal."""
+
+    last_seq: int
+    device: str
+    profile: str | None
+
+
+class Partial(Frame, frozen=True, kw_only=True, tag="partial"):
+    """The whole text so far. It may still change."""
+
+    turn: str
+    text: str
+
+
+class Stored(Frame, frozen=True, kw_only=True, tag="stored"):
+    """The acknowledgement: from here on the client need not keep the note."""
+
+    turn: str
+    state: TurnState
+
+
+class Ignored(Frame, frozen=True, kw_only=True, tag="ignored"):
+    """Hands-free speech that was not for murmux. It is not stored."""
+
+    text: str
+
+
+class Error(Frame, frozen=True, kw_only=True, tag="error"):
+    code: str
+    message: str
+    turn: str | None = None

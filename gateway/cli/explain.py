@@ -1,0 +1,134 @@
+"""`murmux explain`: the pure readers on JSON lines, with no server and no model."""
+
+import codecs
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import click
+import msgspec
+
+import hud
+from gateway.cli.options import config_option
+from gateway.config_file import agent_profiles, load_settings
+from gateway.routing import Context, route
+from gateway.turns.notes import without_app_bracket
+from relay import Capture, guess_profile, read_screen
+
+T = TypeVar("T")
+MAX_LINE_BYTES = 8 * 2**20
+
+
+class ScreenIn(msgspec.Struct, kw_only=True):
+    screen: str
+    agent: str | None = None
+    title: str | None = None
+    command: str | None = None
+    cursor_x: int | None = None
+    cursor_y: int | None = None
+    width: int | None = None
+    in_mode: bool | None = None
+
+
+class RouteIn(msgspec.Struct, kw_only=True):
+    text: str
+    agents: tuple[str, ...]
+
+
+class SummaryIn(msgspec.Struct, kw_only=True):
+    text: str
+    max_chars: Annotated[int, msgspec.Meta(ge=1)] | None = None
+
+
+@click.group("explain")
+def command() -> None:
+    """Show how murmux reads something. Takes JSON lines on standard input and writes one for each."""
+
+
+@command.command("screen")
+@config_option
+def explain_screen(config: Path | None) -> None:
+    """An agent's state, from `screen` and optionally `agent`, `title`, `command`, `cursor_x`, `cursor_y`."""
+    profiles = agent_profiles(config)
+
+    def explain(given: ScreenIn) -> dict[str, Any]:
+        fields = {key: value for key, value in msgspec.structs.asdict(given).items() if value is not None}
+        agent = fields.pop("agent", "").lower()
+        capture = Capture(**fields)
+        profile = profiles.get(agent, profiles["generic"]) if agent else guess_profile(capture, profiles)
+        reading = read_screen(capture, profile)
+        prompt = reading.prompt
+        return {
+            "state": reading.state,
+            "draft": reading.draft,
+            "options": prompt.options if prompt and prompt.options else None,
+            "question": prompt.question if prompt else None,
+            "reply": reading.reply,
+            "rule": reading.rule,
+            "profile": profile.name,
+            "detail": prompt.detail if prompt else reading.detail,
+            "blocked": reading.blocked,
+        }
+
+    _each_line(ScreenIn, explain)
+
+
+@command.command("route")
+@config_option
+def explain_route(config: Path | None) -> None:
+    """Where a sentence goes, from `text` and `agents`."""
+    settings = load_settings(config)
+
+    def explain(given: RouteIn) -> dict[str, Any]:
+        context = Context(
+            agents=given.agents,
+            default=settings.default_among(given.agents),
+            aliases=settings.aliases_of(given.agents),
+            wake_phrase=settings.speech.wake_phrase,
+        )
+        intent = route(without_app_bracket(given.text), context)
+        return {
+            "intent": intent.kind,
+            "agent": intent.agent,
+            "reason": intent.reason,
+            "command": intent.command,
+        }
+
+    _each_line(RouteIn, explain)
+
+
+@command.command("summary")
+@config_option
+def explain_summary(config: Path | None) -> None:
+    """An agent's message as the HUD would have it, from `text` and optionally `max_chars`."""
+    default = load_settings(config).hud.max_chars
+    _each_line(SummaryIn, lambda given: {"summary": hud.summarise(given.text, given.max_chars or default)})
+
+
+def _each_line(shape: type[T], explain: Callable[[T], dict[str, Any]]) -> None:
+    """A bad line gets an error in its place, so that the output stays in step with the input."""
+    failed = False
+    for number, line in enumerate(_lines(), 1):
+        if line is not None and not line.strip():
+            continue
+        try:
+            if line is None:
+                raise msgspec.DecodeError(f"longer than {MAX_LINE_BYTES:,} bytes")
+            result = explain(msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=shape))
+        except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+            failed = True
+            result = {"error": {"code": "bad_request", "message": f"line {number}: {error}"}}
+        click.echo(json.dumps(result))
+    if failed:
+        raise SystemExit(1)
+
+
+def _lines() -> Iterator[bytes | None]:
+    """Lines of standard input; None for one that is too long."""
+    while line := sys.stdin.buffer.readline(MAX_LINE_BYTES):
+        whole = len(line) < MAX_LINE_BYTES or line.endswith(b"\n")
+        while line and not whole and not line.endswith(b"\n"):
+            line = sys.stdin.buffer.readline(MAX_LINE_BYTES)
+        yield line if whole else None

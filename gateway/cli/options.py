@@ -1,0 +1,32 @@
+"""Options and output that several commands share."""
+
+import re
+from pathlib import Path
+
+import click
+
+from gateway.folders import data_dir
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="MURMUX_CONFIG",
+    help="The configuration file.",
+)
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=data_dir,
+    help="The gateway's data directory.",
+)
+socket_option = click.option(
+    "--tmux-socket", metavar="PATH", help="A tmux server other than the default one."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def harmless(text: str) -> str:
+    """An agent's text with nothing in it that a terminal would obey."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

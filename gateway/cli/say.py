@@ -1,0 +1,110 @@
+"""`murmux say`."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from gateway.cli.client import Connection, connection
+from gateway.cli.options import data_dir_option, harmless, json_option
+
+AUDIO_SUFFIXES = {
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".m4a",
+    ".mp4",
+    ".aac",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".webm",
+    ".amr",
+    ".3gp",
+}
+POLL_SECONDS = 1.0
+
+Turn = dict[str, Any]
+
+
+@click.command("say")
+@click.argument("words", nargs=-1)
+@click.option("--audio", type=click.Path(dir_okay=False, path_type=Path), help="A recording to send.")
+@click.option("--to", "agent", metavar="AGENT", help="Send the words to this agent, with no routing.")
+@click.option("--id", "turn_id", help="The turn's id; sending it again does not send the note again.")
+@click.option("--wait", type=click.FloatRange(0), default=600, show_default=True, help="Seconds to wait.")
+@json_option
+@data_dir_option
+def command(
+    words: tuple[str, ...],
+    audio: Path | None,
+    agent: str | None,
+    turn_id: str | None,
+    wait: float,
+    as_json: bool,
+    data_dir: Path,
+) -> None:
+    """Send WORDS, or the audio file that WORDS names, and print the answer.
+
+    Exits with 1 if the turn fails. Leaving early does not cancel the note.
+    """
+    if len(words) == 1 and not (audio or agent) and (audio := audio_named(words[0])):
+        words = ()
+    if bool(words) == bool(audio):
+        raise click.UsageError("give the words to send, or one audio file")
+    if audio and agent:
+        raise click.UsageError("--to takes typed words; a recording is routed by what it says")
+    gateway = connection(data_dir)
+    turn = send(gateway, " ".join(words), audio, agent, turn_id)
+    turn = follow(gateway, turn, wait, (lambda _: None) if as_json else click.echo, spoken=audio is not None)
+    if as_json:
+        click.echo(json.dumps(turn))
+    if turn["outcome"] not in (None, "answered"):
+        raise SystemExit(1)
+
+
+def audio_named(words: str) -> Path | None:
+    """The recording that the words name. "Play intro.mp3" is a note, unless such a file exists."""
+    path = Path(words)
+    if path.suffix.lower() not in AUDIO_SUFFIXES:
+        return None
+    return path if " " not in words or os.path.isfile(path.expanduser()) else None  # noqa: PTH113
+
+
+def send(gateway: Connection, text: str, audio: Path | None, agent: str | None, turn_id: str | None) -> Turn:
+    fields = {"id": turn_id} if turn_id else {}
+    path = f"/api/agents/{quote(agent, safe='')}/send" if agent else "/api/voice/ask"
+    if audio is None:
+        return dict(gateway.request("POST", path, json={"text": text, **fields}))
+    try:
+        with audio.expanduser().open("rb") as recording:
+            return dict(gateway.request("POST", path, data=fields, files={"audio": ("audio", recording)}))
+    except OSError as error:
+        raise click.ClickException(f"cannot read {audio}: {error.strerror}") from error
+
+
+def follow(
+    gateway: Connection, turn: Turn, seconds: float, show: Callable[[str], None], *, spoken: bool
+) -> Turn:
+    """Shows each new line of the turn until it ends, needs an answer, or the time is up."""
+    deadline, shown = time.monotonic() + seconds, set()
+    while True:
+        heard = f'heard: "{harmless(turn["transcript"])}"' if spoken and turn["transcript"] else None
+        for line in (heard, turn["summary"]):
+            if line and line not in shown:
+                shown.add(line)
+                show(line)
+        left = deadline - time.monotonic()
+        if turn["state"] in ("ended", "needs_input") or turn["prompt"]:
+            return turn
+        if left <= 0:
+            show(f"turn {turn['id']} is {turn['state']}; `murmux watch` shows what follows")
+            return turn
+        turn = gateway.request(
+            "GET", f"/api/turns/{quote(turn['id'])}", params={"wait": min(left, POLL_SECONDS)}
+        )

@@ -1,0 +1,1 @@
+"""Practice agents in a private tmux, for trying murmux with no account."""

@@ -1,0 +1,123 @@
+"""A stand-in for a coding agent: an input box, a few scripted replies and a permission prompt.
+
+It has no model and runs no commands. It needs only the standard library, and is run as a script.
+"""
+
+import codecs
+import os
+import re
+import select
+import shutil
+import sys
+import textwrap
+import time
+import tty
+from collections.abc import Generator
+
+# A number is a pause; a string is a command to ask permission for, and is sent back whether it was given.
+Work = Generator[float | str, bool, None]
+
+PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
+KEY = re.compile(r"\x1b\[[0-9;]*[A-Za-z~]|.", re.DOTALL)
+
+
+class PracticeAgent:
+    def __init__(self, name: str) -> None:
+        self.banner = f"Practice agent {name}: scripted replies, no model, runs nothing."
+        self.said: list[tuple[str, str]] = []
+        self.draft = ""
+        self.pasting = False
+        self.work: Work | None = None
+        self.asking: str | None = None
+        self.resume_at = 0.0
+
+    def script(self, message: str) -> Work:
+        quoted = re.search(r': "(.*)"\s*$', message, re.DOTALL)
+        words = quoted[1] if quoted else message
+        yield 0.4
+        if re.search(r"\b(commit|yes|yeah|sure|go ahead)\b", words, re.IGNORECASE):
+            allowed = yield 'git commit -am "Fix the date parser"'
+            self.said.append(("● ", "Committed, for practice only." if allowed else "I did not commit."))
+        elif re.search(r"\btests?\b", words, re.IGNORECASE):
+            self.said.append(("$ ", "pytest (pretend)"))
+            yield 1.2
+            self.said.append(("● ", "All 42 practice tests pass. Want me to commit this?"))
+        else:
+            self.said.append(("● ", f"Noted, for practice only: {words}"))
+
+    def advance(self, allowed: bool = False, *, fresh: bool = False) -> None:
+        assert self.work is not None
+        self.asking = None
+        try:
+            step = next(self.work) if fresh else self.work.send(allowed)
+        except StopIteration:
+            self.work = None
+            self.said.append(("✓ ", "Finished"))
+            return
+        if isinstance(step, str):
+            self.asking = step
+        else:
+            self.resume_at = time.monotonic() + step
+
+    def press(self, key: str) -> None:
+        if key in (PASTE_START, PASTE_END):
+            self.pasting = key == PASTE_START
+        elif self.pasting:
+            self.draft += key.replace("\r", "\n")
+        elif key == "\x1b" and self.work:
+            self.work = self.asking = None
+            self.said.append(("✗ ", "Interrupted"))
+        elif self.asking:
+            if key in ("1", "2"):
+                self.advance(key == "1")
+        elif key == "\r" and self.draft.strip() and not self.work:
+            self.said.append(("> ", self.draft.strip()))
+            self.work, self.draft = self.script(self.draft), ""
+            self.advance(fresh=True)
+        elif key in ("\x15", "\x7f"):
+            self.draft = self.draft[:-1] if key == "\x7f" else ""
+        elif key.isprintable():
+            self.draft += key
+
+    def draw(self) -> str:
+        width, height = shutil.get_terminal_size()
+        lines = [self.banner[:width], ""]
+        for mark, text in self.said[-height:]:
+            lines += [*wrapped(mark, text, width), ""]
+        if self.asking:
+            lines += ["─" * width, " Practice command", f"   {self.asking}", " Do you want to proceed?"]
+            lines += [" ❯ 1. Yes", "   2. No", "", " esc to cancel"]
+        else:
+            lines += ["✻ Working…", ""] if self.work else []
+            lines += ["─" * width, *wrapped("❯ ", self.draft, width), "─" * width, "  practice agent"]
+        return "\x1b[H" + "\x1b[K\r\n".join(line.rstrip() for line in lines[-height:]) + "\x1b[J"
+
+
+def wrapped(mark: str, text: str, width: int) -> list[str]:
+    lines = [
+        piece
+        for line in text.split("\n")
+        for piece in textwrap.wrap(line, width - 4, break_on_hyphens=False) or [""]
+    ]
+    return [(mark if number == 0 else "  ") + line for number, line in enumerate(lines)]
+
+
+def main() -> None:
+    agent, decoder = PracticeAgent(sys.argv[1]), codecs.getincrementaldecoder("utf-8")("replace")
+    tty.setraw(0)
+    os.write(1, b"\x1b[?1049h\x1b[?2004h\x1b[?25l")
+    drawn = ""
+    while True:
+        if (frame := agent.draw()) != drawn:
+            os.write(1, (drawn := frame).encode())
+        if select.select([0], [], [], 0.05 if agent.work else 1)[0]:
+            if not (data := os.read(0, 2**16)):
+                return
+            for key in KEY.findall(decoder.decode(data)):
+                agent.press(key)
+        if agent.work and not agent.asking and time.monotonic() >= agent.resume_at:
+            agent.advance()
+
+
+if __name__ == "__main__":
+    main()

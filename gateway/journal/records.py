@@ -1,0 +1,109 @@
+"""A turn as clients see it, and as it is stored."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class TurnState(StrEnum):
+    ACCEPTED = "accepted"
+    TRANSCRIBING = "transcribing"
+    ROUTING = "routing"
+    QUEUED = "queued"
+    DELIVERING = "delivering"
+    WATCHING = "watching"
+    NEEDS_INPUT = "needs_input"
+    ENDED = "ended"
+
+
+class Outcome(StrEnum):
+    ANSWERED = "answered"
+    NO_SPEECH = "no_speech"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+    UNCERTAIN = "uncertain"
+    TIMED_OUT = "timed_out"
+    SUPERSEDED = "superseded"
+
+
+class PromptInfo(Struct, frozen=True, kw_only=True):
+    """An open prompt. `detail` is the command, diff or plan; `whole` is false if the pane hides part."""
+
+    id: str
+    kind: str
+    question: str
+    detail: str = ""
+    options: tuple[str, ...] = ()
+    whole: bool = True
+
+
+class Problem(Struct, frozen=True):
+    code: str
+    message: str
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """One utterance and what came of it. `summary` is its current HUD line; `timings` are ms per stage."""
+
+    id: str
+    state: TurnState = TurnState.ACCEPTED
+    outcome: Outcome | None = None
+    transcript: str | None = None
+    intent: str | None = None
+    agent: str | None = None
+    summary: str | None = None
+    timings: dict[str, int] = {}
+    created_at: datetime
+    state_since: datetime
+    device: str | None = None
+    delivered: bool = False
+    reply: str | None = None
+    draft: str | None = None
+    prompt: PromptInfo | None = None
+    candidates: tuple[str, ...] | None = None
+    problem: Problem | None = None
+
+
+class Aim(Struct, frozen=True, kw_only=True):
+    """What was on the lens when speech began, and so what a bare reply refers to."""
+
+    agent: str | None = None
+    asks: bool = False
+    prompt: PromptInfo | None = None
+    shown: bool = False
+    read_to_end: bool = False
+    kept_turn: str | None = None
+    candidates: tuple[str, ...] | None = None
+    focus: str | None = None
+
+
+class Dossier(Struct, frozen=True, kw_only=True):
+    """What a turn needs to resume after a restart, and clients do not see."""
+
+    fingerprint: str
+    aim: Aim = Aim()
+    pane: str | None = None
+    payload: str | None = None
+    payload_is_draft: bool = False
+    receipt: bytes | None = None
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    DEVICE = "device"
+    AGENT = "agent"
+
+
+class Holder(Struct, frozen=True, kw_only=True):
+    """Whom a token stands for."""
+
+    id: str
+    role: Role
+    name: str
+    created_at: datetime | None = None
+
+
+class Entry(Struct, frozen=True):
+    turn: Turn
+    dossier: Dossier

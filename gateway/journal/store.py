@@ -1,0 +1,122 @@
+"""The journal's SQL. Every call blocks, and all come from one thread."""
+
+import sqlite3
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import json
+
+from gateway.journal.events import Event, TurnEvent, TurnTranscribed
+from gateway.journal.migrations import migrate
+from gateway.journal.records import Entry, Holder, Outcome, Turn
+
+_decode_entry = json.Decoder(Entry).decode
+_events: json.Decoder[Event] = json.Decoder(Event)
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        path.touch(mode=0o600)
+        self._db = sqlite3.connect(path, timeout=5)
+        try:
+            self._db.execute("PRAGMA journal_mode = WAL")
+            # Acknowledged means stored, through a power cut too.
+            self._db.execute("PRAGMA synchronous = FULL")
+            self._db.execute("PRAGMA secure_delete = ON")
+            migrate(self._db)
+        except BaseException:
+            self._db.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def write(self, events: Sequence[Event], entry: Entry | None, audio: bytes | None) -> None:
+        with self._db:
+            self._db.executemany(
+                "INSERT INTO events VALUES (?, ?, ?)",
+                [
+                    (e.seq, e.turn if isinstance(e, TurnEvent) else None, json.encode(e).decode())
+                    for e in events
+                ],
+            )
+            if entry is None:
+                return
+            turn = entry.turn
+            self._db.execute(
+                "INSERT INTO turns (id, created_at, state, intent, agent, entry) VALUES (?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET state = excluded.state, intent = excluded.intent,"
+                " agent = excluded.agent, entry = excluded.entry",
+                (
+                    turn.id,
+                    turn.created_at.timestamp(),
+                    turn.state,
+                    turn.intent,
+                    turn.agent,
+                    json.encode(entry).decode(),
+                ),
+            )
+            if audio is not None:
+                self._db.execute("INSERT INTO recordings VALUES (?, ?)", (turn.id, audio))
+            elif turn.outcome is Outcome.CANCELLED or any(isinstance(e, TurnTranscribed) for e in events):
+                self._db.execute("DELETE FROM recordings WHERE turn = ?", (turn.id,))
+
+    def last_seq(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+
+    def events_after(self, seq: int, limit: int) -> list[Event]:
+        rows = self._db.execute("SELECT event FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (seq, limit))
+        return [_events.decode(event) for (event,) in rows]
+
+    def events_of(self, turn_id: str) -> list[Event]:
+        rows = self._db.execute("SELECT event FROM events WHERE turn = ? ORDER BY seq", (turn_id,))
+        return [_events.decode(event) for (event,) in rows]
+
+    def entry(self, turn_id: str) -> Entry | None:
+        row = self._db.execute("SELECT entry FROM turns WHERE id = ?", (turn_id,)).fetchone()
+        return _decode_entry(row[0]) if row else None
+
+    def unfinished(self) -> list[Entry]:
+        rows = self._db.execute("SELECT entry FROM turns WHERE state != 'ended' ORDER BY position")
+        return [_decode_entry(entry) for (entry,) in rows]
+
+    def turns(
+        self,
+        limit: int,
+        *,
+        agent: str | None = None,
+        intent: str | None = None,
+        before: str | None = None,
+        between: tuple[datetime, datetime] | None = None,
+    ) -> list[Turn]:
+        """The newest first. `before` is a turn's id."""
+        filters = {
+            "agent = ?": agent,
+            "intent = ?": intent,
+            "position < (SELECT position FROM turns WHERE id = ?)": before,
+            "created_at >= ?": between and between[0].timestamp(),
+            "created_at < ?": between and between[1].timestamp(),
+        }
+        used = {clause: value for clause, value in filters.items() if value is not None}
+        rows = self._db.execute(
+            f"SELECT entry FROM turns WHERE {' AND '.join(used) or 1} ORDER BY position DESC LIMIT ?",
+            (*used.values(), limit),
+        )
+        return [_decode_entry(entry).turn for (entry,) in rows]
+
+    def tokens(self) -> dict[str, Holder]:
+        rows = self._db.execute("SELECT digest, holder FROM tokens ORDER BY rowid")
+        return {digest: json.decode(holder, type=Holder) for digest, holder in rows}
+
+    def add_token(self, digest: str, holder: Holder) -> None:
+        with self._db:
+            self._db.execute("INSERT INTO tokens VALUES (?, ?)", (digest, json.encode(holder).decode()))
+
+    def remove_token(self, digest: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM tokens WHERE digest = ?", (digest,))
+
+    def audio(self, turn_id: str) -> bytes | None:
+        row = self._db.execute("SELECT audio FROM recordings WHERE turn = ?", (turn_id,)).fetchone()
+        return bytes(row[0]) if row else None

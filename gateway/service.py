@@ -1,0 +1,85 @@
+"""The gateway put together: its parts, their start and their end."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from gateway.datadir import DataDir
+from gateway.errors import Unavailable
+from gateway.fleet import Fleet
+from gateway.journal.journal import Journal
+from gateway.latest import LatestAnswer
+from gateway.lens.devices import Devices
+from gateway.routing import compile_grammar
+from gateway.settings import Settings
+from gateway.speech.errors import SpeechUnavailable
+from gateway.speech.service import Speech
+from gateway.supervisor import Supervisor
+from gateway.tokens import Tokens
+from gateway.turns.ledger import Ledger
+from gateway.turns.parts import Parts
+from gateway.turns.runner import Runner
+from gateway.updates.announcer import Announcer
+from gateway.updates.summariser import Summariser
+from gateway.updates.wording import Wording
+from relay import Profile, Relay
+
+
+class Gateway:
+    def __init__(self, settings: Settings, data: DataDir, profiles: Mapping[str, Profile]) -> None:
+        self.settings = settings
+        self.journal = journal = Journal(data.journal)
+        self.tokens = Tokens(journal, data.token())
+        self.ledger = Ledger(journal)
+        self.relay = relay = Relay(settings.tmux, settings.hosts, profiles)
+        self.fleet = Fleet(relay, settings.default_agent)
+        self.devices = Devices(journal, self.fleet, settings.hud.max_chars)
+        self.latest = LatestAnswer(data)
+        self.supervisor = Supervisor()
+        wording = Wording(settings.hud.max_chars)
+        self._summariser = Summariser(settings.summaries)
+        self.announcer = Announcer(
+            journal,
+            relay,
+            self._summariser,
+            wording,
+            stuck_seconds=settings.updates.stuck_seconds,
+            followed=self.ledger.follows,
+        )
+        self.speech = Speech(settings.speech, self.fleet.names, self.announcer.notice)
+        parts = Parts(
+            settings=settings,
+            journal=journal,
+            ledger=self.ledger,
+            relay=relay,
+            fleet=self.fleet,
+            devices=self.devices,
+            announcer=self.announcer,
+            summariser=self._summariser,
+            wording=wording,
+        )
+        self.runner = Runner(parts, self.speech)
+        journal.listen(self.latest.hear)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            await self.journal.open()
+            # Closed in reverse: a turn that is typing needs the relay and the journal to finish.
+            for part in (self.journal, self._summariser, self.speech, self.supervisor, self.runner):
+                stack.push_async_callback(part.close)
+            await self.tokens.load()
+            await self.ledger.load()
+            self.supervisor.start("tmux", self.relay.run)
+            self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
+            self.supervisor.start("alerts", self.announcer.run, Unavailable)
+            self.supervisor.start("answer file", self.latest.run, OSError)
+            self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
+            self.runner.resume()
+            yield
+
+    def dismiss_clients(self) -> None:
+        """End streams and long waits, which would otherwise hold up a shutdown."""
+        self.journal.end_followers()
+        self.ledger.end_waits()

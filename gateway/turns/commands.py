@@ -1,0 +1,182 @@
+"""What the gateway answers by itself, with no agent's help."""
+
+import time
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+
+import hud
+from gateway.errors import NotFound
+from gateway.fleet import prompt_info
+from gateway.journal.events import TurnEnded
+from gateway.journal.records import Aim, Outcome, Turn
+from gateway.lens.cards import Card, Rank, asks, prompt_card
+from gateway.routing import Command, Intent, Kind
+from gateway.turns import history
+from gateway.turns.courier import Courier
+from gateway.turns.machine import SEND
+from gateway.turns.parts import Parts
+from gateway.updates.wording import span
+from relay import Agent, State
+
+MAX_DETAIL_CHARS = 20_000
+HISTORY_NOTES = 20
+HELP = (
+    'Say "tell NAME to ...", "what is NAME doing?", "who needs me?" or "stop NAME". To a prompt: yes, no,'
+    " option two. Also: more, back, again, full reply, cancel, mute, switch to NAME, send my draft."
+)
+PAGING = {Command.MORE: 1, Command.BACK: -1, Command.AGAIN: 0}
+
+
+class Commands:
+    def __init__(self, parts: Parts, courier: Courier, cancel: Callable[[str], Awaitable[Turn]]) -> None:
+        self._parts = parts
+        self._courier = courier
+        self._cancel = cancel
+        self._wording = parts.wording
+
+    async def handle(self, turn: Turn, intent: Intent, aim: Aim) -> None:
+        if intent.command in PAGING:
+            await self._page(turn, PAGING[intent.command])
+        else:
+            await self._parts.end_with(turn.id, await self._card(turn, intent, aim))
+
+    async def draft_to_send(self, turn: Turn, intent: Intent, aim: Aim) -> Agent | None:
+        """The agent whose draft the wearer has been shown. Otherwise the turn ends by showing it."""
+        fleet, offered = self._parts.fleet, self._courier.offered_drafts
+        drafting = [agent for agent in fleet.agents() if agent.draft]
+        meant = [agent for agent in drafting if agent.name == aim.agent] or drafting
+        if intent.agent is None and len(meant) != 1:
+            names = ", ".join(agent.name for agent in meant)
+            text = (
+                f'Drafts are in {names}. Say "send my draft to NAME".' if meant else "No agent has a draft."
+            )
+            await self._parts.end_with(turn.id, self._say(None, text))
+            return None
+        agent = await self._parts.relay.look((fleet.named(intent.agent) if intent.agent else meant[0]).pane)
+        if agent.draft and offered.get(agent.pane, "").split() == agent.draft.split():
+            del offered[agent.pane]
+            return agent
+        card = self._say(agent.name, "has no draft")
+        if agent.draft:
+            offered[agent.pane] = agent.draft
+            text = f'{agent.name}: say "send my draft" again to send this:'
+            card = Card(rank=Rank.DONE, text=text, detail=agent.draft, agent=agent.name)
+        await self._parts.end_with(turn.id, card)
+        return None
+
+    async def _card(self, turn: Turn, intent: Intent, aim: Aim) -> Card:
+        match intent.command or intent.kind:
+            case Kind.STATUS:
+                return await self._status(self._parts.fleet.named(intent.agent or ""))
+            case Kind.FLEET:
+                return self._fleet()
+            case Kind.INTERRUPT:
+                return await self._interrupt(self._parts.fleet.named(intent.agent or ""))
+            case Command.FULL | Command.EXACT:
+                return await self._reply(intent.agent or aim.agent, exact=intent.command is Command.EXACT)
+            case Command.CANCEL:
+                return await self._cancel_latest(turn, intent.agent, aim)
+            case Command.MUTE | Command.UNMUTE:
+                return self._mute(intent)
+            case Command.SWITCH:
+                return self._switch(turn, intent.agent)
+            case Command.HISTORY:
+                return await self._history(intent)
+            case Command.MIC_TEST:
+                return self._say(None, f'The microphone works. I heard: "{turn.transcript}"')
+        return Card(
+            rank=Rank.DONE, text=HELP, detail=f"Agents: {', '.join(self._parts.fleet.names()) or 'none'}."
+        )
+
+    def _say(self, agent: str | None, text: str, rank: Rank = Rank.DONE) -> Card:
+        return Card(rank=rank, text=self._wording.line(agent, text), agent=agent)
+
+    async def _page(self, turn: Turn, step: int) -> None:
+        device = self._parts.devices.get(turn.device)
+        moved = device.turn_page(step)
+        edge = "There is no more." if step > 0 else "There is nothing earlier."
+        text = hud.cap(" ".join(device.lens.screen().lines) if moved else edge, self._wording.max_chars)
+        with self._parts.devices.replying(turn.id, None):
+            await self._parts.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
+
+    async def _status(self, known: Agent) -> Card:
+        agent = known if known.state is State.UNKNOWN else await self._parts.relay.look(known.pane)
+        if agent.prompt:
+            return prompt_card(agent.name, prompt_info(agent.prompt))
+        line = self._wording.status(agent)
+        idle = agent.state is State.IDLE
+        if idle and agent.draft:
+            self._courier.offered_drafts[agent.pane] = agent.draft
+        return Card(rank=Rank.DONE, text=line, agent=agent.name, asks=idle and not agent.draft and asks(line))
+
+    def _fleet(self) -> Card:
+        agents = self._parts.fleet.agents()
+        problems = " ".join(f"{problem}." for problem in self._parts.relay.problems().values())
+        text = self._wording.fleet(agents) if agents else "No agent is running."
+        return Card(rank=Rank.DONE, text=text, detail=problems)
+
+    async def _interrupt(self, agent: Agent) -> Card:
+        self._courier.expect_stop(agent.pane)
+        stopped = await self._parts.relay.interrupt(agent.pane)
+        return self._say(agent.name, "stopped" if stopped else "nothing to stop")
+
+    async def _reply(self, name: str | None, *, exact: bool) -> Card:
+        parts = self._parts
+        turns = await parts.journal.use(lambda store: store.turns(HISTORY_NOTES, agent=name, intent=SEND))
+        answered = next((turn for turn in turns if turn.reply), None)
+        name = name or (answered.agent if answered else None)
+        agent = next((agent for agent in parts.fleet.agents() if agent.name == name), None)
+        if agent and agent.state is State.THINKING and agent.activity:
+            await self._courier.excerpt(agent)
+            text, detail = f"{name}: still thinking. its latest lines:", "\n".join(agent.activity[-12:])
+            return Card(rank=Rank.DONE, text=text, detail=detail, agent=name)
+        reply = (agent.reply if agent else None) or (answered.reply if answered else None)
+        if not reply:
+            raise NotFound("no_reply", f"{f'{name} has' if name else 'there is'} no reply to show yet")
+        shown = reply[:MAX_DETAIL_CHARS] if exact else hud.plain(reply[:MAX_DETAIL_CHARS])
+        detail = shown + ("\n(cut here; the pane has the rest)" if len(reply) > MAX_DETAIL_CHARS else "")
+        text = f"{name}: {'exact' if exact else 'full'} reply:"
+        return Card(rank=Rank.DONE, text=text, detail=detail, agent=name, asks=asks(reply[-300:]))
+
+    async def _cancel_latest(self, turn: Turn, name: str | None, aim: Aim) -> Card:
+        earlier = [
+            other
+            for other in (entry.turn for entry in self._parts.ledger.open.values())
+            if other.created_at < turn.created_at and name in (None, other.agent)
+        ]
+        if not earlier:
+            return self._say(name, "nothing to cancel")
+        latest = max(earlier, key=lambda t: (t.id == aim.kept_turn, t.device == turn.device, t.created_at))
+        with self._parts.devices.replying(latest.id, None):
+            cancelled = await self._cancel(latest.id)
+        return Card(rank=Rank.DONE, text=cancelled.summary or "cancelled", agent=cancelled.agent)
+
+    def _mute(self, intent: Intent) -> Card:
+        announcer = self._parts.announcer
+        if intent.command is Command.UNMUTE:
+            announcer.policy.unmute(intent.agent)
+            still = announcer.policy.is_muted(intent.agent, time.monotonic())
+            return self._say(
+                intent.agent, 'all alerts are still muted: say "unmute"' if still else "alerts are on"
+            )
+        announcer.policy.mute(intent.agent, time.monotonic() + (intent.seconds or float("inf")))
+        until = f"for {span(intent.seconds)}" if intent.seconds else 'until you say "unmute"'
+        return self._say(intent.agent, f"alerts muted {until}")
+
+    def _switch(self, turn: Turn, name: str | None) -> Card:
+        agent = self._parts.fleet.named(name).name if name else None
+        self._parts.devices.get(turn.device).focus_on(agent)
+        if agent is None:
+            return self._say(self._parts.settings.default_agent, "gets notes that name no agent again")
+        return self._say(agent, 'gets your next notes. Say "switch back" to stop.')
+
+    async def _history(self, intent: Intent) -> Card:
+        between = history.bounds(intent.period, datetime.now().astimezone())
+        turns = await self._parts.journal.use(
+            lambda store: store.turns(HISTORY_NOTES, agent=intent.agent, intent=SEND, between=between)
+        )
+        if not turns:
+            return self._say(intent.agent, f"no notes{f' ({intent.period})' if intent.period else ''}")
+        text = self._wording.line(intent.agent, "your notes, newest first:")
+        detail = history.listing(turns, with_agent=intent.agent is None)
+        return Card(rank=Rank.DONE, text=text, detail=detail, agent=intent.agent)

@@ -1,0 +1,49 @@
+"""The true outcome of a turn that did not reach its answer. Pure."""
+
+import hud
+from gateway.errors import GatewayError
+from gateway.journal.events import TurnEnded
+from gateway.journal.records import Outcome, Problem, Turn, TurnState
+from gateway.speech.errors import SpeechError
+from gateway.turns.machine import SEND
+from gateway.updates.wording import Wording
+from relay import NotSent, RelayError, Uncertain
+
+
+class CutOff(GatewayError):
+    """The gateway stopped between deciding to press a key and seeing the result."""
+
+    def __init__(self) -> None:
+        super().__init__("cut_off", "the gateway restarted at that moment")
+
+
+def cancelled(turn: Turn, wording: Wording) -> TurnEnded:
+    if turn.delivered:
+        text = "cancelled. It had the note already, and is being stopped"
+    elif turn.state is TurnState.DELIVERING:
+        text = "cancelled while it was typed. If it arrives, it will be stopped"
+    else:
+        text = "cancelled. Nothing was sent"
+    return TurnEnded(outcome=Outcome.CANCELLED, text=wording.line(turn.agent, text))
+
+
+def failed(turn: Turn, error: Exception, wording: Wording) -> TurnEnded:
+    """Once a key may have been pressed, only the relay's own word makes "not sent" true."""
+    if isinstance(error, GatewayError | RelayError | SpeechError):
+        problem = Problem(error.code, str(error))
+    else:
+        problem = Problem("internal_error", f"{type(error).__name__} in the gateway: see its log")
+    typing = turn.state is TurnState.DELIVERING
+    uncertain = isinstance(error, Uncertain | CutOff) or (typing and not isinstance(error, NotSent))
+    if uncertain:
+        lead = "may or may not have arrived, and will not be repeated"
+    elif turn.delivered:
+        lead = "it had your note, but no answer came"
+    else:
+        lead = "not sent" if turn.intent == SEND else "failed"
+    draft = f' Your draft was: "{hud.cap(turn.draft, 80)}"' if typing and turn.draft else ""
+    return TurnEnded(
+        outcome=Outcome.UNCERTAIN if uncertain else Outcome.FAILED,
+        text=wording.line(turn.agent, f"{lead}: {problem.message.rstrip('.')}.{draft}"),
+        problem=problem,
+    )

@@ -1,0 +1,127 @@
+"""The only writer of turns: each step and its event are one transaction."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from msgspec.structs import replace
+
+from gateway.errors import Conflict, NotFound, Unavailable
+from gateway.journal.events import Event, TurnAccepted, TurnEvent
+from gateway.journal.journal import Journal
+from gateway.journal.records import Dossier, Entry, Turn, TurnState
+from gateway.journal.store import Store
+from gateway.pulse import Pulse, wait_for
+from gateway.turns.machine import TurnOver, step
+
+MAX_OPEN_TURNS = 500
+
+
+class Ledger:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._lock = asyncio.Lock()
+        self._waiting = True
+        self.open: dict[str, Entry] = {}
+        self.changed = Pulse()
+
+    async def load(self) -> None:
+        self.open = {entry.turn.id: entry for entry in await self._journal.use(Store.unfinished)}
+
+    async def get(self, turn_id: str) -> Turn:
+        if entry := await self._find(turn_id):
+            return entry.turn
+        raise NotFound("unknown_turn", f"there is no turn {turn_id!r}")
+
+    def entry(self, turn_id: str) -> Entry:
+        """An open turn; raises TurnOver once it has ended."""
+        if turn_id not in self.open:
+            raise TurnOver(turn_id)
+        return self.open[turn_id]
+
+    def follows(self, pane: str) -> bool:
+        """Whether a turn is waiting for an answer from this pane."""
+        return any(
+            entry.dossier.pane == pane and (entry.turn.delivered or entry.turn.state is TurnState.DELIVERING)
+            for entry in self.open.values()
+        )
+
+    async def retried(self, turn_id: str, fingerprint: str) -> Turn | None:
+        """The turn that this id and content already made, if any."""
+        entry = await self._find(turn_id)
+        if entry and entry.dossier.fingerprint != fingerprint:
+            raise Conflict("id_reused", f"the id {turn_id!r} belongs to another note: send a new id")
+        return entry.turn if entry else None
+
+    async def accept(
+        self, turn_id: str, event: TurnAccepted, dossier: Dossier, device: str | None, audio: bytes | None
+    ) -> tuple[Turn, bool]:
+        """Store a new turn, and say whether it was new."""
+        async with self._lock:
+            if earlier := await self.retried(turn_id, dossier.fingerprint):
+                return earlier, False
+            if len(self.open) >= MAX_OPEN_TURNS:
+                raise Unavailable("too_many_turns", f"{MAX_OPEN_TURNS} turns are still open: cancel some")
+            now = datetime.now(UTC)
+            turn = Turn(id=turn_id, created_at=now, state_since=now, device=device)
+            return await self._write(Entry(turn, dossier), [event], audio), True
+
+    async def record(self, turn_id: str, *events: TurnEvent, **dossier: Any) -> Turn:
+        """Apply events, and changes to the dossier. Raises TurnOver if the turn has ended."""
+        return await self.decide(turn_id, lambda _: events, **dossier)
+
+    async def decide(
+        self, turn_id: str, choose: Callable[[Turn], Sequence[TurnEvent]], **dossier: Any
+    ) -> Turn:
+        """Like `record`, for events that depend on the state at the moment of writing."""
+
+        async def write() -> Turn:
+            async with self._lock:
+                entry = self.entry(turn_id)
+                return await self._write(
+                    Entry(entry.turn, replace(entry.dossier, **dossier)), choose(entry.turn)
+                )
+
+        # Memory must match the file even if the caller is cancelled mid-write.
+        task = asyncio.create_task(write())
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(task)
+
+    async def until(
+        self, turn_id: str, settled: Callable[[Turn], bool], seconds: float, *, patient: bool = False
+    ) -> Turn:
+        """The turn once it is settled or ended, or the time is up; unless `patient`, also at shutdown."""
+        deadline = time.monotonic() + seconds
+        while True:
+            changed = self.changed.next()
+            turn = await self.get(turn_id)
+            left = deadline - time.monotonic()
+            if turn.state is TurnState.ENDED or settled(turn) or left <= 0 or not (patient or self._waiting):
+                return turn
+            await wait_for(changed, left)
+
+    def end_waits(self) -> None:
+        self._waiting = False
+        self.changed.fire()
+
+    async def _find(self, turn_id: str) -> Entry | None:
+        return self.open.get(turn_id) or await self._journal.use(lambda store: store.entry(turn_id))
+
+    async def _write(self, entry: Entry, events: Sequence[TurnEvent], audio: bytes | None = None) -> Turn:
+        turn, now = entry.turn, datetime.now(UTC)
+        stamped = []
+        for event in events:
+            turn = step(turn, replace(event, at=now))
+            stamped.append(
+                cast(Event, replace(event, at=now, turn=turn.id, agent=turn.agent, state=turn.state))
+            )
+        entry = Entry(turn, entry.dossier)
+        await self._journal.commit(stamped, entry, audio)
+        if turn.state is TurnState.ENDED:
+            self.open.pop(turn.id, None)
+        else:
+            self.open[turn.id] = entry
+        self.changed.fire()
+        return turn

@@ -1,0 +1,96 @@
+"""The turn state machine: which event may follow which state, and what it changes. Pure."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from gateway.journal import events as e
+from gateway.journal.records import Turn
+from gateway.journal.records import TurnState as S
+
+# The intent that types into a pane and waits for a reply.
+SEND = "send"
+
+
+class IllegalStep(Exception):
+    """The event cannot follow the turn's state."""
+
+
+class TurnOver(IllegalStep):
+    """The turn already has its outcome."""
+
+
+def step(turn: Turn, event: e.TurnEvent) -> Turn:
+    """The turn after an event. Replaying a turn's events through this gives the stored turn."""
+    if turn.state is S.ENDED:
+        raise TurnOver(turn.id)
+    changes = _before_delivery(turn, event) if not turn.delivered else _after_delivery(turn, event)
+    if isinstance(event, e.TurnEnded):
+        changes = _ended(turn, event)
+    if changes is None:
+        raise IllegalStep(f"{type(event).__name__} cannot follow {turn.state}")
+    state = changes.get("state", turn.state)
+    if state is not turn.state:
+        changes |= {"timings": _timings(turn, event.at, state), "state_since": event.at}
+    return replace(turn, **changes)
+
+
+def _before_delivery(turn: Turn, event: e.TurnEvent) -> dict[str, Any] | None:
+    unasked = {"prompt": None, "candidates": None}
+    match event, turn.state:
+        case e.TurnAccepted(), S.ACCEPTED:
+            return {"transcript": event.text, "agent": event.agent}
+        case e.TurnTranscribing(), S.ACCEPTED | S.TRANSCRIBING if turn.transcript is None:
+            return {"state": S.TRANSCRIBING}
+        case e.TurnTranscribed(), S.TRANSCRIBING:
+            return {"state": S.ROUTING, "transcript": event.text}
+        case e.TurnRouted(), S.ACCEPTED | S.ROUTING | S.NEEDS_INPUT if turn.transcript:
+            state = S.QUEUED if event.intent == SEND else S.ROUTING
+            return {"state": state, "intent": event.intent, "agent": event.agent, "summary": None, **unasked}
+        case e.TurnWaiting(awaiting=e.Awaiting.AGENT), S.ROUTING | S.QUEUED:
+            return {"state": S.NEEDS_INPUT, "summary": event.text, **unasked, "candidates": event.candidates}
+        case e.TurnWaiting(awaiting=e.Awaiting.PANE), S.QUEUED:
+            return {"summary": event.text, "prompt": event.prompt}
+        case e.DraftSaved(), S.QUEUED:
+            return {"draft": event.text}
+        case e.DeliveryStarted(), S.QUEUED:
+            return {"state": S.DELIVERING, "summary": None, **unasked}
+        case e.DeliveryConfirmed(), S.DELIVERING:
+            return {"state": S.WATCHING, "delivered": True, "summary": event.text}
+    return None
+
+
+def _after_delivery(turn: Turn, event: e.TurnEvent) -> dict[str, Any] | None:
+    match event, turn.state:
+        case e.TurnWaiting(awaiting=e.Awaiting.ANSWER), _:
+            return {"state": S.NEEDS_INPUT, "summary": event.text, "prompt": event.prompt}
+        case e.TurnResumed(), S.NEEDS_INPUT:
+            return {"state": S.WATCHING, "summary": event.text, "prompt": None}
+        case e.TurnProgress(), S.WATCHING:
+            return {"summary": event.text}
+        case e.TurnExcerpt(), _:
+            return {}
+    return None
+
+
+def _ended(turn: Turn, event: e.TurnEnded) -> dict[str, Any]:
+    return {
+        "state": S.ENDED,
+        "outcome": event.outcome,
+        "summary": event.text,
+        "agent": event.agent or turn.agent,
+        "reply": event.reply,
+        "problem": event.problem,
+        "prompt": None,
+        "candidates": None,
+    }
+
+
+def _timings(turn: Turn, now: datetime, entering: S) -> dict[str, int]:
+    def since(start: datetime) -> int:
+        return max(0, round((now - start).total_seconds() * 1000))
+
+    stage = turn.state.value
+    timings = turn.timings | {stage: turn.timings.get(stage, 0) + since(turn.state_since)}
+    return timings | {"total": since(turn.created_at)} if entering is S.ENDED else timings

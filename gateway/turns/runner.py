@@ -1,0 +1,247 @@
+"""One task for each turn, from wherever it stands to its outcome, also after a restart."""
+
+import asyncio
+import hashlib
+import logging
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from gateway.errors import BadInput, GatewayError, TooLarge, Unavailable
+from gateway.journal import events as e
+from gateway.journal.records import Aim, Dossier, Outcome, Turn, TurnState
+from gateway.journal.store import Store
+from gateway.routing import Kind
+from gateway.speech.errors import SpeechError
+from gateway.speech.service import Clip, Speech, Transcript
+from gateway.turns.courier import Courier
+from gateway.turns.dispatch import Dispatcher
+from gateway.turns.endings import CutOff, cancelled, failed
+from gateway.turns.machine import TurnOver
+from gateway.turns.notes import without_app_bracket
+from gateway.turns.parts import Parts
+from relay import BadText, Receipt, RelayError, check_text
+
+MAX_TEXT_CHARS = 32_000
+CANCEL_WAIT_SECONDS = 0.6
+RETRY_SECONDS = 2.0
+
+Hearing = Clip | asyncio.Future[Transcript]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Utterance:
+    """Text or audio. With `agent` it is not routed; `hearing` is a transcription already under way."""
+
+    id: str | None = None
+    text: str | None = None
+    audio: bytes | None = None
+    agent: str | None = None
+    device: str | None = None
+    aim: Aim | None = None
+    hearing: asyncio.Future[Transcript] | None = None
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(msgspec.json.encode([self.agent, self.text]))
+        digest.update(self.audio or b"")
+        return digest.hexdigest()
+
+
+class Runner:
+    def __init__(self, parts: Parts, speech: Speech) -> None:
+        self._parts = parts
+        self._ledger = parts.ledger
+        self._speech = speech
+        self._courier = Courier(parts)
+        self.dispatcher = Dispatcher(parts, self._courier, self.cancel)
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        # Turns that may still become a note, in the order spoken, so that a short one cannot overtake.
+        self._unplaced: dict[str, tuple[str | None, asyncio.Event]] = {}
+
+    async def submit(self, said: Utterance) -> Turn:
+        """Store the turn and start it; or return the one that this id already made."""
+        aim = said.aim or self._parts.devices.aim(said.device)
+        text = None if said.text is None else _checked(said.text)
+        turn_id, fingerprint = said.id or uuid.uuid4().hex, await asyncio.to_thread(said.fingerprint)
+        hearing: Hearing | None = said.hearing
+        if said.audio is not None and hearing is None:
+            hearing = await self._speech.check(said.audio)
+
+        async def accept() -> Turn:
+            accepted = e.TurnAccepted(text=text, agent=said.agent)
+            dossier = Dossier(fingerprint=fingerprint, aim=aim)
+            turn, new = await self._ledger.accept(turn_id, accepted, dossier, said.device, said.audio)
+            if new:
+                self._start(turn, hearing, resumed=False)
+            elif said.hearing:
+                said.hearing.cancel()
+            return turn
+
+        # A stored turn must run, even if its sender hangs up at this moment.
+        return await asyncio.shield(accept())
+
+    def resume(self) -> None:
+        for entry in self._ledger.open.values():
+            self._start(entry.turn, None, resumed=True)
+
+    async def cancel(self, turn_id: str) -> Turn:
+        await self._ledger.until(
+            turn_id, lambda turn: turn.state is not TurnState.DELIVERING, CANCEL_WAIT_SECONDS
+        )
+        typed = False
+
+        def end(turn: Turn) -> Sequence[e.TurnEvent]:
+            nonlocal typed
+            typed = turn.delivered or turn.state is TurnState.DELIVERING
+            return [cancelled(turn, self._parts.wording)]
+
+        with suppress(TurnOver):
+            await self._ledger.decide(turn_id, end)
+            # A typed note's task goes on, to stop the agent's work on it.
+            if not typed and (task := self._tasks.get(turn_id)):
+                task.cancel()
+        return await self._ledger.get(turn_id)
+
+    async def close(self) -> None:
+        """Unfinished turns stay as they are in the journal, for the next start."""
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _start(self, turn: Turn, hearing: Hearing | None, *, resumed: bool) -> None:
+        self._unplaced[turn.id] = (turn.device, asyncio.Event())
+        task = self._tasks[turn.id] = asyncio.create_task(self._run(turn.id, hearing, resumed))
+        task.add_done_callback(lambda _: self._forget(turn.id))
+
+    def _forget(self, turn_id: str) -> None:
+        del self._tasks[turn_id]
+        self._place(turn_id)
+
+    async def _run(self, turn_id: str, hearing: Hearing | None, resumed: bool) -> None:
+        try:
+            await self._advance(turn_id, hearing, resumed)
+        except TurnOver:
+            return
+        except Exception as error:
+            if not isinstance(error, GatewayError | RelayError | SpeechError):
+                log.exception("turn %s failed", turn_id)
+            self._place(turn_id)
+            await self._end(turn_id, error)
+
+    async def _advance(self, turn_id: str, hearing: Hearing | None, resumed: bool) -> None:
+        ledger, limits = self._ledger, self._parts.settings.turns
+        entry = ledger.entry(turn_id)
+        turn, aim = entry.turn, entry.dossier.aim
+        if turn.transcript is None:
+            turn = await self._transcribe(turn_id, hearing)
+        await self._parts.relay.scanned.wait()
+        if turn.delivered or turn.state is TurnState.DELIVERING:
+            self._place(turn_id)
+            await self._reattach(turn_id)
+            return
+        stale = resumed and (datetime.now(UTC) - turn.created_at).total_seconds() > limits.fresh_seconds
+        if turn.state in (TurnState.ACCEPTED, TurnState.ROUTING):
+            if turn.intent in (Kind.ANSWER, Kind.INTERRUPT):
+                raise CutOff
+            # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
+            await self.dispatcher.dispatch(turn, replace(aim, shown=False) if resumed else aim, stale=stale)
+        entry = ledger.entry(turn_id)
+        if entry.turn.state is TurnState.QUEUED and stale:
+            if entry.dossier.payload_is_draft:
+                raise Unavailable("too_old", "the gateway restarted; your draft is still in its box")
+            await self.dispatcher.ask_before_sending(entry.turn)
+        if ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
+            await self._await_agent(turn_id)
+        await self._wait_for_earlier(turn_id)
+        self._place(turn_id)
+        await self._courier.carry(turn_id)
+
+    async def _transcribe(self, turn_id: str, hearing: Hearing | None) -> Turn:
+        await self._ledger.record(turn_id, e.TurnTranscribing())
+        stored = None if hearing else await self._parts.journal.use(partial(Store.audio, turn_id=turn_id))
+        source = hearing or stored or b""
+        # The agents' names go into Whisper's prompt.
+        await self._parts.relay.scanned.wait()
+        text = (
+            await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
+        ).text
+        if text:
+            turn = await self._ledger.record(turn_id, e.TurnTranscribed(text=text))
+            check_text(text)
+            return turn
+        silence = e.TurnEnded(outcome=Outcome.NO_SPEECH, text="No speech heard. Nothing was sent.")
+        await self._ledger.record(turn_id, e.TurnTranscribed(text=""), silence)
+        raise TurnOver(turn_id)
+
+    async def _reattach(self, turn_id: str) -> None:
+        """Never types again: a delivery that was cut off counts only if its echo is there."""
+        entry = self._ledger.entry(turn_id)
+        dossier = entry.dossier
+        if dossier.receipt:
+            await self._courier.watch(entry, msgspec.json.decode(dossier.receipt, type=Receipt))
+            return
+        receipt = None
+        with suppress(RelayError):
+            receipt = await self._parts.relay.find_echo(dossier.pane or "", dossier.payload or "")
+        if receipt is None:
+            raise CutOff
+        await self._courier.confirm(entry, receipt, entry.turn.draft)
+
+    async def _await_agent(self, turn_id: str) -> None:
+        self._place(turn_id)
+        seconds = self._parts.settings.turns.question_seconds
+        turn = await self._ledger.until(
+            turn_id, lambda turn: turn.state is TurnState.QUEUED, seconds, patient=True
+        )
+        if turn.state is TurnState.NEEDS_INPUT:
+            text = self._parts.wording.line(
+                None, f'Not sent, because no agent was named: "{turn.transcript}"'
+            )
+            await self._ledger.record(turn_id, e.TurnEnded(outcome=Outcome.TIMED_OUT, text=text))
+
+    async def _wait_for_earlier(self, turn_id: str) -> None:
+        if turn_id not in self._unplaced:
+            return
+        device = self._unplaced[turn_id][0]
+        for other_id, (other_device, placed) in list(self._unplaced.items()):
+            if other_id == turn_id:
+                return
+            if other_device == device:
+                await placed.wait()
+
+    def _place(self, turn_id: str) -> None:
+        if turn_id in self._unplaced:
+            self._unplaced.pop(turn_id)[1].set()
+
+    async def _end(self, turn_id: str, error: Exception) -> None:
+        """Every turn gets its outcome, even if that has to wait for room on the disk."""
+        while turn_id in self._ledger.open:
+            try:
+                with suppress(TurnOver):
+                    await self._ledger.decide(
+                        turn_id, lambda turn: [failed(turn, error, self._parts.wording)]
+                    )
+            except Unavailable:
+                await asyncio.sleep(RETRY_SECONDS)
+
+
+def _checked(text: str) -> str:
+    if len(text) > MAX_TEXT_CHARS:
+        raise TooLarge(
+            "text_too_long", f"the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}"
+        )
+    words = without_app_bracket(text)
+    try:
+        check_text(words)
+    except BadText as error:
+        raise BadInput(error.code, str(error)) from error
+    return words

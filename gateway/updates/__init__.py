@@ -1,0 +1,1 @@
+"""What is worth telling the wearer, and in which words."""

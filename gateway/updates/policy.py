@@ -1,0 +1,115 @@
+"""Which changes in the fleet become alerts, and when. Time comes in as an argument."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from gateway.journal.events import AlertKind
+from relay import Agent, State
+
+# A turn's ending and the pane's own change arrive apart, in either order, within this time.
+SAME_ENDING = 3.0
+EVERYONE = None
+
+_WORKING = (State.THINKING, State.WAITING, State.COMPACTING)
+
+
+class News(Struct, frozen=True):
+    """`agent` is the agent as it was when the news broke. A NOTICE says that it seems stuck."""
+
+    kind: AlertKind
+    agent: Agent
+    at: float
+
+
+class AlertPolicy:
+    def __init__(self, stuck_seconds: float, followed: Callable[[str], bool]) -> None:
+        self._stuck_seconds = stuck_seconds
+        self._followed = followed
+        self._pending: dict[str, News] = {}
+        self._reported_at: dict[str, float] = {}
+        self._active_at: dict[str, float] = {}
+        self._muted: dict[str | None, float] = {}
+        self._silenced: set[str] = set()
+
+    @property
+    def restless(self) -> bool:
+        """Whether time alone may bring an alert."""
+        return bool(self._pending or self._active_at)
+
+    def mute(self, name: str | None, until: float) -> None:
+        self._muted[name] = until
+
+    def unmute(self, name: str | None) -> None:
+        if name is EVERYONE:
+            self._muted.clear()
+        self._muted.pop(name, None)
+
+    def is_muted(self, name: str | None, now: float) -> bool:
+        return any(now < self._muted.get(key, now) for key in (name, EVERYONE))
+
+    def reported(self, pane: str, now: float) -> None:
+        """A turn has told the wearer how this agent's work ended, so no alert need."""
+        self._reported_at[pane] = now
+        if pane in self._pending and self._pending[pane].kind in (AlertKind.DONE, AlertKind.ERROR):
+            del self._pending[pane]
+
+    def observe(self, old: Agent | None, new: Agent, now: float) -> None:
+        pane = new.pane
+        if new.state is not State.THINKING:
+            self._active_at.pop(pane, None)
+        elif old is None or (old.state, old.activity) != (new.state, new.activity):
+            self._active_at[pane] = now
+        if old and old.state is State.IDLE and new.state in _WORKING:
+            self._reported_at.pop(pane, None)
+        if (pending := self._pending.get(pane)) and not _still_true(pending, new):
+            del self._pending[pane]
+        kind = _news(old, new)
+        told = kind is not AlertKind.WAITING and now - self._reported_at.get(pane, -SAME_ENDING) < SAME_ENDING
+        # Whoever sits at the pane sees an ending for themselves; a prompt may outlast their stay.
+        if kind and not told and (kind is AlertKind.WAITING or not new.attended):
+            self._pending[pane] = News(kind, new, now)
+        if new.state is State.GONE:
+            self._reported_at.pop(pane, None)
+
+    def due(self, agents: Sequence[Agent], now: float) -> tuple[list[News], list[News]]:
+        """News to tell now, and news that a mute kept back."""
+        current = {agent.pane: agent for agent in agents}
+        for pane, since in list(self._active_at.items()):
+            if now - since >= self._stuck_seconds and pane in current:
+                del self._active_at[pane]
+                self._pending.setdefault(pane, News(AlertKind.NOTICE, current[pane], since))
+        fresh: list[News] = []
+        missed: list[News] = []
+        for pane, news in list(self._pending.items()):
+            agent = current.get(pane, news.agent)
+            if self.is_muted(agent.name, now):
+                self._silenced.add(pane)
+            elif not (agent.attended or self._may_be_reported(news, now)):
+                (missed if pane in self._silenced else fresh).append(self._pending.pop(pane))
+        self._silenced &= self._pending.keys()
+        return fresh, missed
+
+    def _may_be_reported(self, news: News, now: float) -> bool:
+        ending = news.kind in (AlertKind.DONE, AlertKind.ERROR)
+        return ending and now - news.at < SAME_ENDING and self._followed(news.agent.pane)
+
+
+def _news(old: Agent | None, new: Agent) -> AlertKind | None:
+    if new.prompt and (old is None or old.prompt is None or old.prompt.id != new.prompt.id):
+        return AlertKind.WAITING
+    if old is None:
+        return None
+    if new.state is State.GONE:
+        return AlertKind.ERROR if old.state in _WORKING else None
+    if new.state is State.ERROR:
+        return AlertKind.ERROR if old.state in (*_WORKING, State.IDLE) or old.detail != new.detail else None
+    return AlertKind.DONE if new.finished > old.finished and new.reply else None
+
+
+def _still_true(news: News, agent: Agent) -> bool:
+    if news.kind is AlertKind.WAITING:
+        return agent.prompt is not None
+    if news.kind is AlertKind.NOTICE:
+        return (agent.state, agent.activity) == (news.agent.state, news.agent.activity)
+    return True

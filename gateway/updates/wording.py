@@ -1,0 +1,93 @@
+"""The HUD's lines about an agent. Each starts with the agent's name and fits the cap. Pure."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+import hud
+from relay import Agent, State
+
+DRAFT_OFFER = 'Say "send my draft" to send it.'
+
+_FLEET_ORDER = (
+    State.WAITING,
+    State.ERROR,
+    State.UNKNOWN,
+    State.THINKING,
+    State.COMPACTING,
+    State.IDLE,
+)
+
+
+class Wording(Struct, frozen=True):
+    max_chars: int
+
+    def line(self, agent: str | None, text: str) -> str:
+        return hud.cap(f"{agent}: {text}" if agent else text, self.max_chars)
+
+    def room(self, agent: str, lead: str, tail: str = "") -> int:
+        """Characters left for the agent's own words."""
+        used = len(hud.fold(f"{agent}: {lead} {tail}".rstrip())) + 1
+        return max(self.max_chars - used, self.max_chars // 4)
+
+    def done_room(self, agent: str, detail: str | None) -> int:
+        return self.room(agent, f"now done{self._aside(detail)}. it said:")
+
+    def done(self, agent: str, summary: str, detail: str | None) -> str:
+        said = f"it said: {summary}" if summary else "it said nothing"
+        if not detail:
+            return self.line(agent, f"now done. {said}")
+        return self.line(agent, f"now done. {said}{self._aside(detail)}")
+
+    def error(self, agent: str, detail: str | None) -> str:
+        return self.line(agent, f"error: {detail or 'it stopped without an answer'}")
+
+    def sent(self, agent: str, *, queued: bool, draft: str | None, restored: bool) -> str:
+        receipt = "queued behind its current work" if queued else "sent"
+        if draft is None:
+            return self.line(agent, receipt)
+        tail = DRAFT_OFFER if restored else "It could not be put back; the journal has it."
+        return self.quoting(agent, f"{receipt}. set aside your draft", draft, tail)
+
+    def quoting(self, agent: str, lead: str, words: str, tail: str) -> str:
+        quoted = hud.cap(words, min(120, self.room(agent, lead, f'"". {tail}')))
+        return self.line(agent, f'{lead} "{quoted}". {tail}')
+
+    def status(self, agent: Agent) -> str:
+        name = agent.name
+        match agent.state:
+            case State.THINKING if doing := "\n".join(agent.activity[-8:]).strip():
+                lead = "thinking. latest:"
+                return self.line(name, f"{lead} {hud.summarise(doing, self.room(name, lead))}")
+            case State.IDLE if agent.draft:
+                return self.quoting(name, "idle, with your draft", agent.draft, DRAFT_OFFER)
+            case State.IDLE if agent.reply:
+                lead = f"idle{self._aside(agent.detail)}. it said:"
+                return self.line(name, f"{lead} {hud.summarise(agent.reply, self.room(name, lead))}")
+            case State.ERROR:
+                return self.error(name, agent.detail)
+            case State.UNKNOWN | State.WAITING:
+                return self.line(
+                    name, f"{agent.state}: {agent.blocked or agent.detail or 'cannot read its pane'}"
+                )
+        return self.line(name, f"{agent.state}{self._aside(agent.detail)}")
+
+    def fleet(self, agents: Sequence[Agent]) -> str:
+        """Agents by state, those that need the wearer first. Longer than the cap for a large fleet."""
+        groups = [
+            f"{state}: {', '.join(names)}."
+            for state in _FLEET_ORDER
+            if (names := [agent.name for agent in agents if agent.state is state])
+        ]
+        calm = not any(agent.state in _FLEET_ORDER[:3] for agent in agents)
+        return " ".join(["Nobody needs you.", *groups] if calm else groups)
+
+    def _aside(self, detail: str | None) -> str:
+        return f" ({hud.cap(detail, min(60, self.max_chars // 5))})" if detail else ""
+
+
+def span(seconds: float) -> str:
+    """A length of time as a walker would say it."""
+    if seconds < 120:
+        return f"{round(seconds)} s"
+    return f"{round(seconds / 60)} min" if seconds < 7200 else f"{round(seconds / 3600)} h"
