@@ -1,0 +1,55 @@
+"""Finds coding agents in tmux, watches them, and types into them safely."""
+
+from relay.agent import Agent, Ending, Receipt
+from relay.errors import (
+    BadText,
+    LinkLost,
+    NotSent,
+    NotTaken,
+    PaneGone,
+    PromptGone,
+    RelayError,
+    Uncertain,
+)
+from relay.errors import ChoiceError as BadChoice
+from relay.fleet import Relay
+from relay.launching import Launched, LaunchSpec, launch
+from relay.profile import Profile
+from relay.profile_loader import load_profiles
+from relay.reading import Capture, Option, Prompt, PromptKind, Reading, State
+from relay.screen import choose, guess_profile, read_screen
+from relay.settings import HostSettings, RelaySettings
+from relay.text import check_text
+
+__all__ = [
+    "Agent",
+    "BadChoice",
+    "BadText",
+    "Capture",
+    "Ending",
+    "HostSettings",
+    "LaunchSpec",
+    "Launched",
+    "LinkLost",
+    "NotSent",
+    "NotTaken",
+    "Option",
+    "PaneGone",
+    "Profile",
+    "Prompt",
+    "PromptGone",
+    "PromptKind",
+    "Reading",
+    "Receipt",
+    "Relay",
+    "RelayError",
+    "RelaySettings",
+    "State",
+    "Uncertain",
+    "check_text",
+    "choose",
+    "guess_profile",
+    "launch",
+    "load_profiles",
+    "read_screen",
+]

@@ -1,7 +1,7 @@
 """The part of a profile that says how to find an agent's process and which keys drive it."""
 
 from re import Pattern
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -9,8 +9,10 @@ from msgspec import Meta, Struct
 class Process(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Names of the program, or of the script that an interpreter runs.
     names: tuple[str, ...] = ()
-    # Searched in the whole command line, for programs whose name says nothing.
+    # Searched in the path of that program or script, for those whose name says nothing.
     command_line: Pattern[str] | None = None
+    # The kind of files in which it records its conversation.
+    records: Literal["claude", "codex", "none"] = "none"
 
 
 class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -18,16 +20,34 @@ class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     submit: tuple[str, ...] = ("Enter",)
     interrupt: tuple[str, ...] = ("Escape",)
-    # Empties a box that holds a draft. Never sent to an empty box.
+    # Removes a line on each side of the cursor, and does nothing to an empty box.
+    erase: tuple[str, ...] = ()
+    # Has the agent itself keep a draft that the screen cannot give exactly. Never sent to an empty box.
     set_aside: tuple[str, ...] = ()
+    # Brings that draft back; it is pressed until the draft shows, three times at most.
+    bring_back: tuple[str, ...] = ()
+    # From vim's NORMAL mode to typing.
+    insert: tuple[str, ...] = ()
+    # With the selector on a free-text option, opens its field.
+    open_text: tuple[str, ...] = ()
+    # Leaves a list of tick boxes that has no button.
+    ticks_done: tuple[str, ...] = ()
 
 
 class Delivery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    # A note may go in while the agent works: it cannot answer a dialog that opens at that instant.
+    # A note may go in while the agent works: with text in its box, no dialog takes the submit key.
     mid_turn: bool = False
-    # The agent puts a draft that was set aside back by itself.
+    # `set_aside` has one slot, which the agent empties into the box after the next message.
     restores_draft: bool = False
-    # The longest single paste; 0 for no limit.
+    # On screen while that slot is taken.
+    slot_taken: Pattern[str] | None = None
+    # Notes are pasted line by line, in pieces this long at most; 0 for a single paste.
     paste_chars: Annotated[int, Meta(ge=0)] = 0
+    # The same for a draft, which must not collapse into a stand-in.
+    draft_chars: Annotated[int, Meta(ge=1)] = 100
+    # False if a pasted line break might submit.
+    multiline: bool = True
     # The pause between seeing the paste and submitting it.
     settle_ms: Annotated[int, Meta(ge=0, le=5000)] = 0
+    # Matches the question, a line break and the selected option of the page that ends a form.
+    review: Pattern[str] | None = None

@@ -1,0 +1,284 @@
+"""Answers the prompt that was shown, and no other."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from relay.errors import ChoiceError, NotSent, NotTaken, PromptGone
+from relay.formats import landmarks
+from relay.input_box import Aside, Condition, InputBox, way_aside
+from relay.reading import Option, Prompt, PromptKind, Reading, State
+from relay.screen import choose
+from relay.settings import RelaySettings
+from relay.text import bare, pastes
+
+_APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
+_QUESTIONS = (PromptKind.CHOICE, PromptKind.MULTIPLE)
+_MAX_MOVES = 40
+_GONE = "that prompt is no longer open"
+
+
+class Answering:
+    """Use it inside the box's lock. Afterwards `aside` is a draft that is still to be put back."""
+
+    def __init__(self, box: InputBox, settings: RelaySettings) -> None:
+        self.aside: Aside | None = None
+        self.pressed = False
+        self._box, self._pane = box, box.pane
+        self._keys = box.pane.profile.keys
+        self._patience = settings.confirm_seconds
+
+    async def answer(self, prompt_id: str, choices: Sequence[str], text: str | None) -> str:
+        pane = self._pane
+        seen = await pane.until(lambda seen: seen.state is not State.UNKNOWN, 0.5)
+        prompt = pane.tracker.prompt_in(seen) if seen else None
+        if prompt is None or prompt.id != prompt_id:
+            raise PromptGone(_GONE)
+        self._prompt = prompt
+        await pane.leave_copy_mode()
+        if pane.row.mode or pane.row.synchronized or pane.row.input_off:
+            raise NotTaken("tmux would not pass a key to its pane alone: answer at the desk")
+        options = await self._options(choices, text)
+        await self._focus()
+        before = pane.reading
+        if prompt.kind is PromptKind.MULTIPLE:
+            await self._tick(options, text)
+        else:
+            await self._pick(options[0], text)
+        await self._confirm(before)
+        await self._pass_review()
+        return ", ".join(text if text and option.free_text else option.label for option in options)
+
+    async def _options(self, choices: Sequence[str], text: str | None) -> list[Option]:
+        try:
+            options = pick_options(self._prompt, choices, text)
+        except ChoiceError:
+            if not (self._prompt.rows_hidden and self._prompt.focused):
+                raise
+            options = pick_options(replace(self._prompt, rows=await self._every_row()), choices, text)
+        return options
+
+    async def _every_row(self) -> tuple[Option, ...]:
+        """Walk a list that scrolls, once round or to its end."""
+        rows: dict[str, Option] = {}
+        visited: set[str] = set()
+        while (at := _selected(self._shown)) and _name(at) not in visited and len(visited) < _MAX_MOVES:
+            visited.add(_name(at))
+            rows |= {_name(row): row for row in self._shown.rows}
+            if at.button or not await self._step("Down", 1):
+                break
+        return tuple(rows.values())
+
+    async def _focus(self) -> None:
+        """Claude gives a dialog the keyboard only once its box is empty."""
+        pane = self._pane
+        if self._shown.focused:
+            return
+        if pane.reading.draft is not None:
+            if (aside := way_aside(pane.reading, pane.text, pane.profile)) is None:
+                raise NotTaken("its draft is in the way and cannot be set aside safely: answer at the desk")
+            self.aside = aside
+            try:
+                await self._box.set_aside(aside)
+            except NotSent as error:
+                raise NotTaken(str(error)) from None
+        if not await pane.until(lambda seen: not self._is_same(seen) or self._has_keys(seen), self._patience):
+            raise NotTaken("the dialog does not have the keyboard: answer at the desk")
+
+    async def _pick(self, option: Option, text: str | None) -> None:
+        if option.free_text and text:
+            await self._write(option, text)
+            await self._press(*self._keys.submit)
+        elif option.free_text and self._prompt.kind in _APPROVALS:
+            await self._press("Escape")
+        else:
+            await self._activate(option)
+
+    async def _tick(self, options: Sequence[Option], text: str | None) -> None:
+        wanted = {_name(option) for option in options if not option.free_text}
+        rows = await self._every_row() if self._shown.rows_hidden else self._shown.rows
+        for row in rows:
+            if row.ticked is not None and row.ticked != (_name(row) in wanted):
+                await self._toggle(row)
+        if text:
+            await self._write(next(option for option in options if option.free_text), text)
+            if self._keys.open_text:
+                await self._press(*self._keys.submit)
+        if button := next((row for row in rows if row.button), None):
+            await self._activate(button)
+        else:
+            await self._press(*(self._keys.ticks_done or self._keys.submit))
+
+    async def _toggle(self, option: Option) -> None:
+        def toggled(seen: Reading) -> bool:
+            rows = seen.prompt.rows if seen.prompt else ()
+            return any(_name(row) == _name(option) and row.ticked != option.ticked for row in rows)
+
+        await self._activate(option)
+        if not await self._pane.until(toggled, self._patience / 2):
+            raise NotTaken(f'"{option.label}" did not take its tick: answer at the desk')
+
+    async def _write(self, option: Option, text: str) -> None:
+        pane = self._pane
+        await self._move_to(option)
+        if self._keys.open_text:
+            opened = self._newly_shows("")
+            await self._press(*self._keys.open_text)
+            await pane.until(opened, self._patience / 2)
+        for piece in pastes(f"{text} ", pane.profile.delivery.draft_chars):
+            echoed = self._newly_shows(bare(piece)[-8:])
+            if not await self._box.paste(self._has_keys, piece):
+                raise PromptGone(_GONE)
+            if not await pane.until(echoed, self._patience / 2):
+                raise NotTaken("your words did not appear in the dialog: answer at the desk")
+        await asyncio.sleep(pane.profile.delivery.settle_ms / 1000)
+
+    def _newly_shows(self, text: str) -> Condition:
+        pane, frame = self._pane, self._pane.text
+        return lambda _: pane.text != frame and text in bare(re.sub("[│┃]", "", pane.text))
+
+    async def _activate(self, option: Option) -> None:
+        by_digit = option.key is not None and len(option.key) == 1
+        # With the selector on a text field, a digit would be typed into it.
+        if not (by_digit and self._prompt.kind is PromptKind.PERMISSION):
+            await self._move_to(option)
+        if by_digit and option.key:
+            await self._press(option.key)
+        else:
+            await self._press(*self._keys.submit, at=option)
+
+    async def _move_to(self, option: Option) -> None:
+        back, forth = ("Left", "Right") if self._prompt.horizontal else ("Up", "Down")
+        for _ in range(_MAX_MOVES):
+            names = [_name(row) for row in self._shown.rows]
+            if (at := _selected(self._shown)) is None:
+                break
+            if _name(at) == _name(option):
+                return
+            if _name(option) in names:
+                earlier = names.index(_name(option)) < names.index(_name(at))
+            else:
+                earlier = option.key is not None and (at.key is None or int(option.key) < int(at.key))
+            if not await self._step(back if earlier else forth, self._patience / 2):
+                break
+        raise NotTaken(f'the selector did not move to "{option.label}": answer at the desk')
+
+    async def _step(self, key: str, seconds: float) -> bool:
+        start = _selected(self._shown)
+
+        def moved(seen: Reading) -> bool:
+            at = _selected(seen.prompt) if seen.prompt else None
+            return at is not None and start is not None and _name(at) != _name(start)
+
+        await self._press(key)
+        return await self._pane.until(moved, seconds) is not None
+
+    async def _press(self, *keys: str, at: Option | None = None) -> None:
+        pane, prompt = self._pane, self._prompt
+
+        def ready(seen: Reading) -> bool:
+            selected = _selected(seen.prompt) if seen.prompt else None
+            return self._has_keys(seen) and (at is None or bool(selected and _name(selected) == _name(at)))
+
+        async def press() -> bool:
+            self.pressed = True
+            return await pane.press(
+                *keys, showing=landmarks(pane.text, f"{prompt.question}\n{prompt.detail}")
+            )
+
+        if not await self._box.when(ready, press, 1):
+            raise (
+                NotTaken("its pane changed under the key")
+                if self._is_same(pane.reading)
+                else PromptGone(_GONE)
+            )
+
+    async def _confirm(self, before: Reading) -> None:
+        pane = self._pane
+
+        def closed(seen: Reading) -> bool:
+            if seen.state is State.UNKNOWN:
+                return False
+            # The same command may be asked for again before any frame shows the gap.
+            again = self._prompt.kind in _APPROVALS and len(seen.activity) > len(before.activity)
+            return not self._is_same(seen) or again
+
+        if not await pane.until(closed, self._patience / 2):
+            raise NotTaken("the prompt is still open: it did not react to the key")
+        if self._is_same(pane.reading):
+            pane.tracker.retire_prompt()
+            await pane.look()
+
+    async def _pass_review(self) -> None:
+        """A form asks once more whether to submit the answers that were just given."""
+        pane, review = self._pane, self._pane.profile.delivery.review
+        if review is None or self._prompt.kind not in _QUESTIONS:
+            return
+        seen = await pane.until(lambda seen: not seen.prompt or _selected(seen.prompt), 0.3)
+        prompt = pane.tracker.prompt_in(seen) if seen else None
+        if (
+            seen
+            and prompt
+            and (submit := _selected(prompt))
+            and review.search(f"{prompt.question}\n{submit.label}")
+        ):
+            self._prompt = prompt
+            await self._activate(submit)
+            await self._confirm(seen)
+
+    @property
+    def _shown(self) -> Prompt:
+        seen = self._pane.reading
+        if seen.prompt is None or not self._is_same(seen):
+            raise PromptGone(_GONE)
+        return seen.prompt
+
+    def _has_keys(self, seen: Reading) -> bool:
+        return seen.prompt is not None and seen.prompt.focused and self._is_same(seen)
+
+    def _is_same(self, seen: Reading) -> bool:
+        mine, prompt = self._prompt, self._pane.tracker.prompt_in(seen)
+        if prompt is None:
+            return False
+        # Scrolling and typing change how a question reads, and none of its options grants anything.
+        reworded = mine.kind in _QUESTIONS and prompt.kind in _QUESTIONS
+        return prompt.id == mine.id or (
+            reworded and (prompt.question, prompt.detail) == (mine.question, mine.detail)
+        )
+
+
+def pick_options(prompt: Prompt, choices: Sequence[str], text: str | None) -> list[Option]:
+    """The rows that an answer means. With `text`, one of them is the prompt's free-text row."""
+    options = list(dict.fromkeys(choose(prompt, choice) for choice in choices if choice.strip()))
+    multiple = prompt.kind is PromptKind.MULTIPLE
+    if text and not any(option.free_text for option in options):
+        field = next((row for row in prompt.rows if row.free_text), None)
+        if field is None or (options and not multiple and options[0].means != "no"):
+            raise ChoiceError("that answer takes no words: choose an option, then send them as a note")
+        options = [*options, field] if multiple else [field]
+    if not options or (len(options) > 1 and not multiple):
+        raise ChoiceError(f"choose one of: {'; '.join(prompt.options)}")
+    for option in options:
+        if option.free_text and not text and prompt.kind not in _APPROVALS:
+            raise ChoiceError(f'"{option.label}" needs your words: give them with the answer')
+        if (
+            not prompt.whole
+            and prompt.kind not in _QUESTIONS
+            and option.means != "no"
+            and not option.free_text
+        ):
+            raise ChoiceError(
+                "part of it is not on screen, so it can only be denied here: approve it at the desk"
+            )
+    return options
+
+
+def _selected(prompt: Prompt) -> Option | None:
+    return next((row for row in prompt.rows if row.selected), None)
+
+
+def _name(option: Option) -> str:
+    """A row's label changes when it is typed into; its number does not."""
+    return option.key or option.label

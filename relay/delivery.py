@@ -1,0 +1,299 @@
+"""Takes one note into an agent's input box and submits it, at most once."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
+
+from relay.agent import Receipt
+from relay.errors import BadText, LinkLost, NotSent, PaneGone, RelayError, Uncertain
+from relay.input_box import Aside, InputBox, holds, takes_text, way_aside
+from relay.obstacles import obstacle
+from relay.pane import AWAITED, Pane
+from relay.reading import Reading, State
+from relay.record import has
+from relay.settings import RelaySettings
+from relay.text import bare, pastes, without
+from relay.tracker import AT_REST, BUSY
+
+OnHold = Callable[[str], Awaitable[None]]
+BeforeKeys = Callable[[str | None], Awaitable[None]]
+_SUBMITS = 3
+_SWALLOWED_AFTER = 1.5
+
+
+class Delivery:
+    """`result` is ready when the caller may go on. `run` may outlast it, to tidy up behind a dialog."""
+
+    def __init__(
+        self, text: str, settings: RelaySettings, on_hold: OnHold, before_keys: BeforeKeys, *, in_box: bool
+    ) -> None:
+        self.result: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
+        self.started = False
+        self._text, self._settings, self._in_box = text, settings, in_box
+        self._on_hold, self._before_keys = on_hold, before_keys
+        self._reason = ""
+        self._withdrawn = False
+        self._parked = False
+        self._aside: Aside | None = None
+        self._typed = ""
+        self._maybe_submitted = False
+
+    def withdraw(self) -> None:
+        """The caller was cancelled. Keys under way are finished, but nothing that waits goes on."""
+        self._withdrawn = True
+        if self._parked:
+            self.result.cancel()
+
+    async def held(self, reason: str) -> None:
+        if reason and reason != self._reason and not self.started:
+            self._reason = reason
+            await self._on_hold(reason)
+
+    async def run(self, pane: Pane) -> None:
+        if not pane.profile.delivery.multiline and "\n" in self._text and not self._in_box:
+            raise BadText(f"{pane.name} might take a line break for Enter: send the note as one line")
+        self._pane = pane
+        async with InputBox(pane, self._settings) as self._box:
+            await self._hold()
+            draft = pane.reading.draft
+            if self._in_box and draft != self._text:
+                raise NotSent("the draft has changed since it was read out: check it first")
+            self.started = True
+            await self._before_keys(draft)
+            await self._hold()
+            if pane.reading.draft != draft:
+                raise NotSent("someone began to type in its pane at that moment: say it again")
+            with pane.editing():
+                await self._drive()
+
+    async def _hold(self) -> None:
+        pane = self._pane
+        with pane.paced(AWAITED):
+            await pane.look()
+            while True:
+                await pane.leave_copy_mode()
+                if self._withdrawn:
+                    raise NotSent("the note was cancelled")
+                reason = obstacle(pane, self._settings, time.monotonic(), keeps_draft=not self._in_box)
+                if reason is None:
+                    return
+                await self._box.wait(0.25 if pane.reachable else 1, self.held(reason))
+
+    async def _drive(self) -> None:
+        try:
+            receipt = await self._type_and_submit()
+        except (LinkLost, PaneGone) as error:
+            if self._maybe_submitted or (self._typed and isinstance(error, LinkLost)):
+                raise Uncertain(f"{error}; look at {self._pane.name} before you say it again") from error
+            raise (error if isinstance(error, PaneGone) else NotSent(str(error))) from None
+        except RelayError as error:
+            failure = error
+            await self._tidy(lambda: self._settle(failure), submitted=False)
+            raise
+        late = replace(receipt, draft_restored=False)
+        restored = await self._tidy(lambda: self._settle(late), submitted=True)
+        self._settle(receipt if restored else late)
+
+    def _settle(self, outcome: Receipt | Exception) -> None:
+        if self.result.done():
+            return
+        if isinstance(outcome, Receipt):
+            self.result.set_result(outcome)
+        else:
+            self.result.set_exception(outcome)
+
+    async def _type_and_submit(self) -> Receipt:
+        pane, box = self._pane, self._box
+        if pane.tracker.state not in AT_REST:
+            await pane.read_record()
+        draft = pane.reading.draft
+        await box.start_inserting()
+        if not self._in_box:
+            if draft is not None:
+                self._aside = way_aside(pane.reading, pane.text, pane.profile)
+                if self._aside is None:
+                    raise NotSent("its draft changed at that moment: say it again")
+                await box.set_aside(self._aside)
+            await self._type()
+        return await self._submit()
+
+    async def _type(self) -> None:
+        pane = self._pane
+        # The space ends any `@word` or backslash, which would take the Enter for itself.
+        for piece in pastes(f"{self._text} ", pane.profile.delivery.paste_chars):
+            ready = self._shows_note if bare(self._typed) else _takes_new_text
+
+            async def paste(piece: str = piece) -> bool:
+                before, self._typed = self._typed, self._typed + piece
+                if not (sent := await pane.paste(piece)):
+                    self._typed = before
+                return sent
+
+            await self._send(ready, paste)
+            await pane.until(lambda seen: self._shows_note(seen) or self._is_spoilt(seen), self._patience)
+            if bare(self._typed) and not self._shows_note(pane.reading):
+                await self._explain_missing_echo()
+
+    async def _explain_missing_echo(self) -> None:
+        """Returns only if the note was merely hidden, and shows now."""
+        pane, seen = self._pane, self._pane.reading
+        if seen.prompt and any(
+            len(row.label) > 8 and bare(row.label) in bare(self._typed) for row in seen.prompt.rows
+        ):
+            await self._box.press(lambda now: now.prompt, *pane.profile.keys.erase * 12)
+            self._typed = ""
+            raise NotSent("a question opened as the note was typed: answer it, then say the note again")
+        if seen.prompt or pane.row.mode:
+            await self._park(takes_text)
+            await pane.until(self._shows_note, _SWALLOWED_AFTER)
+        if self._shows_note(pane.reading):
+            return
+        if pane.reading.draft is not None:
+            raise NotSent("its input box showed more than the note, as if someone typed too: say it again")
+        raise NotSent("the note did not appear in its input box: check that the agent responds")
+
+    async def _submit(self) -> Receipt:
+        pane, profile = self._pane, self._pane.profile
+        receipt, before = None, pane.reading
+        for _ in range(_SUBMITS):
+            await asyncio.sleep(profile.delivery.settle_ms / 1000)
+
+            async def submit() -> bool:
+                nonlocal receipt, before
+                receipt, before, self._maybe_submitted = self._receipt(), pane.reading, True
+                self._maybe_submitted = await pane.press(*profile.keys.submit)
+                return self._maybe_submitted
+
+            await self._send(self._may_submit, submit)
+            assert receipt is not None
+            if await self._was_taken(before, receipt):
+                pane.notes.append(self._text)
+                self._typed = ""
+                if pane.tracker.finished < receipt.turn:
+                    pane.tracker.submitted(before, time.monotonic())
+                return receipt
+            self._maybe_submitted = False
+        raise NotSent("it does not take the Enter key: look at its pane")
+
+    async def _was_taken(self, before: Reading, receipt: Receipt) -> bool:
+        """False only when the agent has shown that it read past the key and still has the note in its box."""
+        pane = self._pane
+
+        def taken(seen: Reading) -> bool:
+            if self._holds(seen) or seen.state is State.UNKNOWN:
+                return False
+            moved_on = (seen.exchanges, seen.queued) != (before.exchanges, before.queued)
+            recorded = pane.record.turn_with(self._text, receipt.offset) or has(
+                pane.record.queued, self._text, receipt.offset
+            )
+            return seen.state in BUSY or moved_on or bool(recorded)
+
+        if await pane.until(taken, _SWALLOWED_AFTER):
+            return True
+        # A second Enter behind an unread first could land on a dialog. A space shows whether it is reading.
+        cursor = (pane.row.cursor_x, pane.row.cursor_y)
+        probed = self._may_submit(pane.reading) and await pane.paste(" ")
+
+        def alive(seen: Reading) -> bool:
+            return probed and self._may_submit(seen) and (pane.row.cursor_x, pane.row.cursor_y) != cursor
+
+        if not await pane.until(lambda seen: taken(seen) or alive(seen), self._patience - _SWALLOWED_AFTER):
+            raise Uncertain(f"{pane.name} showed no sign of taking the note; look before you say it again")
+        return bool(await pane.until(taken, 0.3))
+
+    async def _send(self, ready: Callable[[Reading], bool], send: Callable[[], Awaitable[bool]]) -> None:
+        """Send once the pane is ready for it, however long a dialog or the agent's work is in the way."""
+        pane = self._pane
+        while not await self._box.when(ready, send, 0.5):
+            await self._park(lambda seen: self._is_free(seen) and not pane.row.mode)
+            if not await pane.until(ready, 0.5):
+                if self._typed and pane.reading.draft is None:
+                    raise Uncertain("the note left its input box before Enter; look before you say it again")
+                raise NotSent("someone typed in its pane at that moment: say it again")
+
+    async def _park(self, until: Callable[[Reading], bool]) -> None:
+        def park() -> None:
+            self._parked = True
+            if self._withdrawn:
+                self.result.cancel()
+
+        await self._box.reach(until, park)
+        parked, self._parked = self._parked, False
+        if parked and self._withdrawn:
+            raise NotSent("the note was cancelled")
+
+    async def _tidy(self, on_delay: Callable[[], None], *, submitted: bool) -> bool:
+        """Take out what is left of the note, and put the draft back. False if it is not back."""
+        aside = self._aside
+        with contextlib.suppress(LinkLost, PaneGone):
+            if self._typed and not self._maybe_submitted:
+                aside = await self._take_out(aside, on_delay)
+            return aside is None or await self._box.put_back(aside, on_delay, submitted=submitted)
+        return aside is None
+
+    async def _take_out(self, aside: Aside | None, on_delay: Callable[[], None]) -> Aside | None:
+        """Erase the unsent note, keeping what someone typed around it."""
+        pane, box = self._pane, self._box
+        await box.reach(takes_text, on_delay)
+        if pane.reading.draft is None:
+            # A stalled agent may show it yet.
+            on_delay()
+            await pane.until(lambda seen: seen.draft, self._patience)
+        while not self._holds(pane.reading) and await box.changes(self._settings.typing_seconds):
+            on_delay()
+        seen = pane.reading
+        theirs = (
+            "" if self._holds(seen) else without(seen.draft or "", self._typed, pane.profile.draft.stand_in)
+        )
+        if theirs is None or not await box.erase() or not theirs:
+            return aside
+        if aside and aside.way == "agent":
+            await box.put_back(aside, on_delay, submitted=False)
+            await box.paste(takes_text, f" {theirs} ")
+            return None
+        return Aside(f"{aside.draft if aside else ''}{theirs}", "retype", whole=True)
+
+    def _receipt(self) -> Receipt:
+        pane = self._pane
+        return Receipt(
+            pane=pane.key,
+            text=self._text,
+            queued=pane.tracker.state not in AT_REST,
+            watch=pane.watch,
+            turn=pane.tracker.finished + 1,
+            record=pane.record.source,
+            offset=pane.record.offset,
+        )
+
+    @property
+    def _patience(self) -> float:
+        return self._settings.confirm_seconds
+
+    def _holds(self, seen: Reading) -> bool:
+        if self._in_box:
+            return seen.draft == self._text
+        return holds(seen, self._typed, self._pane.profile)
+
+    def _shows_note(self, seen: Reading) -> bool:
+        return takes_text(seen) and (self._holds(seen) or not bare(self._typed))
+
+    def _is_spoilt(self, seen: Reading) -> bool:
+        """Whether waiting longer for the note to show by itself is of no use."""
+        theirs = without(seen.draft or "", self._typed, self._pane.profile.draft.stand_in)
+        return bool(theirs) or (self._pane.tracker.prompt is not None and not takes_text(seen))
+
+    def _is_free(self, seen: Reading) -> bool:
+        if self._pane.profile.delivery.mid_turn:
+            return takes_text(seen)
+        resting = seen.state in AT_REST or (seen.tentative and self._pane.tracker.state in AT_REST)
+        return resting and seen.blocked is None
+
+    def _may_submit(self, seen: Reading) -> bool:
+        return self._is_free(seen) and self._holds(seen)
+
+
+def _takes_new_text(seen: Reading) -> bool:
+    return seen.blocked is None and seen.draft is None

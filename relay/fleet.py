@@ -1,0 +1,280 @@
+"""Every agent on every host: the one object that the rest of murmux talks to."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from relay import endings
+from relay.agent import LOCAL, Agent, Ending, Receipt
+from relay.answering import Answering
+from relay.delivery import BeforeKeys, Delivery, OnHold
+from relay.errors import LinkLost, NotSent, NotTaken, PaneGone, RelayError, Uncertain
+from relay.host import Host
+from relay.input_box import InputBox
+from relay.interrupting import interrupt
+from relay.machine import Machine, RemoteMachine
+from relay.names import Place, distinct_name
+from relay.pane import AWAITED, Pane
+from relay.profile import Profile
+from relay.reading import Capture
+from relay.settings import HostSettings, RelaySettings
+from relay.text import check_message, check_text
+
+T = TypeVar("T")
+Subscriber = Callable[[Agent | None, Agent], None]
+MAX_HELD_NOTES = 100
+log = logging.getLogger(__name__)
+
+
+class Relay:
+    def __init__(
+        self, settings: RelaySettings, hosts: Mapping[str, HostSettings], profiles: Mapping[str, Profile]
+    ) -> None:
+        if LOCAL in hosts:
+            raise RelayError(f'"{LOCAL}" is the name of this machine: call that host something else')
+        machines = {LOCAL: Machine(settings.socket, settings.command_seconds)}
+        machines |= {name: RemoteMachine(host, settings.command_seconds) for name, host in hosts.items()}
+        self._settings = settings
+        self._hosts = {
+            name: Host(name, machine, settings, profiles, self._changed) for name, machine in machines.items()
+        }
+        self._agents: dict[str, Agent] = {}
+        self._places: dict[str, Place] = {}
+        self._subscribers: list[Subscriber] = []
+        # For each pane, the notes in order. The first one's event is set.
+        self._lines: dict[str, list[asyncio.Event]] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self.scanned = self._hosts[LOCAL].scanned
+
+    async def run(self) -> None:
+        """Watch every host until cancelled."""
+        async with asyncio.TaskGroup() as group:
+            for host in self._hosts.values():
+                group.create_task(host.run())
+
+    def agents(self) -> list[Agent]:
+        return list(self._agents.values())
+
+    def problems(self) -> dict[str, str]:
+        """Why each host that cannot be read cannot."""
+        return {name: host.problem for name, host in self._hosts.items() if host.problem}
+
+    def subscribe(self, callback: Subscriber) -> None:
+        """Call back with (old, new) on every change. An agent that vanishes comes once more, as gone."""
+        self._subscribers.append(callback)
+
+    async def look(self, pane: str) -> Agent:
+        found = self._pane(pane)
+        seen = await found.look()
+        if seen.prompt and not found.tracker.prompt:
+            with contextlib.suppress(LinkLost):
+                await found.until(lambda seen: not seen.prompt or found.tracker.prompt, 0.5)
+        return found.agent()
+
+    async def capture(self, pane: str) -> Capture:
+        found = self._pane(pane)
+        seen = await found.look()
+        if not found.capture.screen:
+            raise LinkLost(f"{found.name} cannot be read: {seen.blocked}")
+        return replace(found.capture, in_mode=bool(found.row.mode))
+
+    async def deliver(self, pane: str, text: str, *, on_hold: OnHold, before_keys: BeforeKeys) -> Receipt:
+        """Submit `text` once the pane is ready for it and earlier notes are in.
+
+        `on_hold` gets each new reason for waiting. `before_keys` gets the draft, once, before the first key;
+        `on_hold` is not called after it.
+        """
+        check_message(text)
+        return await self._carry(pane, Delivery(text, self._settings, on_hold, before_keys, in_box=False))
+
+    async def send_draft(self, pane: str, draft: str, *, on_hold: OnHold, before_keys: BeforeKeys) -> Receipt:
+        """Submit what stands in the box, if that is still `draft`."""
+        return await self._carry(pane, Delivery(draft, self._settings, on_hold, before_keys, in_box=True))
+
+    async def answer_to(self, receipt: Receipt) -> Ending:
+        """Wait for the end of that note's turn, through prompts, compaction and lost links."""
+        pane = await self._reach(receipt.pane)
+        pane.notes.append(receipt.text)
+        with pane.paced(AWAITED):
+            await pane.look()
+            while (ending := endings.ending_for(receipt, pane, time.monotonic())) is None:
+                await pane.next(1)
+        return ending
+
+    async def is_running(self, receipt: Receipt) -> bool:
+        """Whether the agent is working on, or prompting for, that very note."""
+        try:
+            pane = self._pane(receipt.pane)
+            await pane.look()
+            await pane.read_record()
+        except (LinkLost, PaneGone):
+            return False
+        return endings.is_running(receipt, pane, time.monotonic())
+
+    async def find_echo(self, pane: str, text: str) -> Receipt | None:
+        """A receipt for `text` if it is the last message that the agent got."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._settings.command_seconds):
+                await self._reach(pane)
+        found = self._pane(pane)
+        await found.look()
+        await found.read_record()
+        return endings.find_echo(found, text)
+
+    async def answer(
+        self, pane: str, prompt_id: str, choice: str | Sequence[str], text: str | None = None
+    ) -> str:
+        """Answer the open prompt if it is still that one, and return the label that it took.
+
+        With `text`, the answer goes in the prompt's free-text field and `choice` may be empty.
+        """
+        if text is not None:
+            check_text(text)
+        choices = [choice] if isinstance(choice, str) else choice
+        done: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._spawn(self._answer(self._pane(pane), prompt_id, choices, text, done), done)
+        return await asyncio.shield(done)
+
+    async def interrupt(self, pane: str) -> bool:
+        """Stop the agent's turn, and keep its draft. False if there was nothing to stop."""
+        found = self._pane(pane)
+        async with InputBox(found, self._settings) as box:
+            with found.editing():
+                return await interrupt(box, self._settings)
+
+    async def _answer(
+        self, pane: Pane, prompt_id: str, choices: Sequence[str], text: str | None, done: asyncio.Future[str]
+    ) -> None:
+        async with InputBox(pane, self._settings) as box:
+            answering = Answering(box, self._settings)
+            outcome: str | RelayError
+            with pane.editing():
+                try:
+                    outcome = await answering.answer(prompt_id, choices, text)
+                except LinkLost as error:
+                    outcome = (Uncertain if answering.pressed else NotTaken)(str(error))
+                except RelayError as error:
+                    outcome = error
+                if answering.aside:
+                    with contextlib.suppress(RelayError):
+                        await box.put_back(answering.aside, lambda: _settle(done, outcome), submitted=False)
+            _settle(done, outcome)
+
+    async def _carry(self, key: str, delivery: Delivery) -> Receipt:
+        line = self._lines.setdefault(key, [])
+        if len(line) >= MAX_HELD_NOTES:
+            raise NotSent(f"{MAX_HELD_NOTES} notes are waiting for that agent already: cancel some")
+        line.append(turn := asyncio.Event())
+        line[0].set()
+
+        def leave(_: object) -> None:
+            line.remove(turn)
+            if line:
+                line[0].set()
+            else:
+                del self._lines[key]
+
+        # In a task of its own, so that no cancellation can fall between two keys.
+        task = self._spawn(self._in_turn(key, turn, delivery), delivery.result)
+        task.add_done_callback(leave)
+        try:
+            return await asyncio.shield(delivery.result)
+        except asyncio.CancelledError:
+            delivery.withdraw()
+            if not delivery.started:
+                task.cancel()
+            await asyncio.wait([delivery.result])
+            raise
+
+    async def _in_turn(self, key: str, turn: asyncio.Event, delivery: Delivery) -> None:
+        while not turn.is_set():
+            try:
+                async with asyncio.timeout(0.5):
+                    await turn.wait()
+            except TimeoutError:
+                await delivery.held("an earlier note goes first")
+        await delivery.run(await self._reach(key, delivery.held))
+
+    def _spawn(self, work: Coroutine[Any, Any, None], result: asyncio.Future[T]) -> asyncio.Task[None]:
+        """Run `work` apart from its caller, who gets its error through `result`."""
+
+        def ended(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            if task.cancelled():
+                result.cancel()
+            elif (error := task.exception()) and not result.done():
+                result.set_exception(error)
+            elif error and not isinstance(error, RelayError):
+                log.error("tidying a pane failed", exc_info=error)
+
+        result.add_done_callback(lambda done: done.cancelled() or done.exception())
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(ended)
+        return task
+
+    def _pane(self, key: str) -> Pane:
+        name, *rest = key.rsplit("/", 3)
+        host = self._hosts.get(name)
+        pane = host.panes.get(rest[1]) if host and len(rest) == 3 else None
+        if pane and pane.key == key and pane.name:
+            return pane
+        if host and (not host.is_known or (pane and pane.key == key)):
+            raise LinkLost(host.problem or f"{name} has not been read yet")
+        raise PaneGone("that agent has exited, or its pane was closed: start it again")
+
+    async def _reach(self, key: str, on_hold: OnHold | None = None) -> Pane:
+        """The pane, once its host has been read."""
+        while True:
+            try:
+                return self._pane(key)
+            except LinkLost as error:
+                if on_hold:
+                    await on_hold(str(error))
+            await asyncio.sleep(0.2)
+
+    def _changed(self, pane: Pane) -> None:
+        old = self._agents.get(pane.key)
+        if old is None and (pane.gone or not pane.tracker.since):
+            return
+        self._name(pane)
+        new = pane.agent()
+        if pane.gone:
+            del self._agents[pane.key], self._places[pane.key]
+        else:
+            self._agents[pane.key] = new
+        for subscriber in self._subscribers if new != old else ():
+            try:
+                subscriber(old, new)
+            except Exception:
+                log.exception("a subscriber failed on a change of %s", new.name)
+
+    def _name(self, pane: Pane) -> None:
+        """A name lasts until its window is renamed: if it moved to another agent, so would notes."""
+        place = Place(
+            window=pane.row.window, session=pane.row.session, host=pane.host, kind=pane.profile.name
+        )
+        if pane.row.auto_named:
+            # tmux would call it after its process, which may be `node` or a version number.
+            place = replace(
+                place, window=pane.profile.name if pane.profile.name != "generic" else place.window
+            )
+        known = self._places.get(pane.key)
+        if known is None or known.window != place.window:
+            others = (
+                (agent.name, self._places[key]) for key, agent in self._agents.items() if key != pane.key
+            )
+            pane.name, self._places[pane.key] = distinct_name(place, others), place
+
+
+def _settle(done: asyncio.Future[str], outcome: str | RelayError) -> None:
+    if done.done():
+        return
+    if isinstance(outcome, str):
+        done.set_result(outcome)
+    else:
+        done.set_exception(outcome)

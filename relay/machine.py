@@ -1,0 +1,245 @@
+"""Processes and files of one host: this machine, or another over OpenSSH."""
+
+import asyncio
+import contextlib
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
+
+from relay.errors import LinkLost, NoServer
+from relay.processes import PS, ProcessTable
+from relay.settings import HostSettings
+
+_NO_SERVER = ("no server running", "No such file or directory", "no sessions", "no current ")
+_SSH_FAILED = 255
+_SSH_DEFAULTS = (
+    "BatchMode=yes",
+    "ControlMaster=auto",
+    "ControlPersist=30",
+    "ConnectTimeout=8",
+    "ServerAliveInterval=5",
+    "ServerAliveCountMax=2",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "ClearAllForwardings=yes",
+    "RemoteCommand=none",
+    "LogLevel=ERROR",
+)
+# A login script may print, so a script's own output starts after this line.
+_BEGIN = b"murmux-begin\n"
+
+
+class Machine:
+    """This machine."""
+
+    remote = False
+
+    def __init__(self, socket: str | None, timeout: float) -> None:
+        self.timeout = timeout
+        self._socket = socket
+        self._tmux = "tmux"
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {name: value for name, value in os.environ.items() if name != "TMUX_PANE"}
+
+    def tmux_argv(self, *args: str) -> list[str]:
+        # -N: never start a server.
+        socket = ["-S", self._expand(self._socket)] if self._socket else []
+        return self._argv([self._tmux, "-u", "-N", *socket, *args])
+
+    async def tmux(self, *args: str) -> str:
+        status, output, error = await self._run(self.tmux_argv(*args))
+        if status:
+            raise _why_no_tmux(status, error)
+        return output.decode(errors="replace")
+
+    async def processes(self) -> ProcessTable:
+        table = ProcessTable((await self._shell(PS)).decode(errors="replace"))
+        if not table:
+            raise LinkLost("ps lists no processes: install procps")
+        return table
+
+    async def runs(self, pids: Sequence[int]) -> set[int]:
+        """Those of the processes that are neither dead nor stopped."""
+        running = set()
+        for pid in pids:
+            with contextlib.suppress(psutil.Error):
+                if psutil.Process(pid).status() not in ("zombie", "dead", "stopped", "tracing-stop"):
+                    running.add(pid)
+        return running
+
+    async def folder(self, pid: int, variable: str, default: str) -> str:
+        """The folder that `variable` names for a process, or else `default` under its home."""
+
+        def look() -> str:
+            env: dict[str, str] = {}
+            with contextlib.suppress(psutil.Error):
+                env = psutil.Process(pid).environ()
+            return env.get(variable) or str(Path(env.get("HOME") or Path.home(), default))
+
+        return await asyncio.to_thread(look)
+
+    async def open_files(self, pids: Sequence[int]) -> list[str]:
+        def look() -> list[str]:
+            paths = []
+            for pid in pids:
+                with contextlib.suppress(psutil.Error):
+                    paths += [file.path for file in psutil.Process(pid).open_files()]
+            return paths
+
+        return await asyncio.to_thread(look)
+
+    async def find(self, folder: str, name: str) -> str | None:
+        """The file `name` in one of the folders directly under `folder`."""
+        found = await asyncio.to_thread(lambda: next(Path(folder).glob(f"*/{name}"), None))
+        return str(found) if found else None
+
+    async def read(self, path: str, offset: int, limit: int) -> tuple[int, bytes] | None:
+        """A file from `offset` on, or its last `limit` bytes if that is less, and where they start."""
+
+        def look() -> tuple[int, bytes] | None:
+            try:
+                with Path(path).open("rb") as file:
+                    start = _start(os.fstat(file.fileno()).st_size, offset, limit)
+                    file.seek(start)
+                    return start, file.read(limit)
+            except OSError:
+                return None
+
+        return await asyncio.to_thread(look)
+
+    async def close(self) -> None:
+        """Give up whatever keeps the host within reach."""
+
+    def _argv(self, command: list[str]) -> list[str]:
+        return command
+
+    def _expand(self, path: str) -> str:
+        return str(Path(path).expanduser())
+
+    async def _shell(self, script: str) -> bytes:
+        script = f"printf '%s' '{_BEGIN.decode()}'\n{script}\n"
+        _, output, error = await self._run(self._argv(["sh", "-s"]), script.encode())
+        _, begun, output = output.partition(_BEGIN)
+        if not begun:
+            raise LinkLost(f"cannot run sh: {error}")
+        return output
+
+    async def _run(self, argv: list[str], stdin: bytes = b"") -> tuple[int, bytes, str]:
+        pipe = asyncio.subprocess.PIPE
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=self.env, start_new_session=True
+            )
+        except OSError as error:
+            raise LinkLost(f"cannot run {argv[0]} ({error.strerror}): install it") from error
+        try:
+            async with asyncio.timeout(self.timeout):
+                output, said = await process.communicate(stdin)
+        except TimeoutError:
+            raise LinkLost(f"{argv[0]} did not answer within {self.timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
+        lines = said.decode(errors="replace").strip().splitlines()
+        return process.returncode or 0, output, "\n".join(lines[-20:])
+
+
+class RemoteMachine(Machine):
+    """Needs only sh, ps and tmux there. Scripts and notes travel on standard input."""
+
+    remote = True
+
+    def __init__(self, host: HostSettings, timeout: float) -> None:
+        super().__init__(host.socket, timeout)
+        self._tmux = host.tmux
+        self._host = host
+        self._folder: str | None = None
+
+    async def runs(self, pids: Sequence[int]) -> set[int]:
+        if not pids:
+            return set()
+        listing = await self._shell(f"ps -o pid= -o stat= -p {','.join(map(str, pids))}")
+        rows = (line.split() for line in listing.decode(errors="replace").splitlines())
+        return {int(row[0]) for row in rows if len(row) == 2 and row[1][0] not in "TtZX"}
+
+    async def folder(self, pid: int, variable: str, default: str) -> str:
+        found = await self._shell(
+            f"own() {{ tr '\\0' '\\n' < /proc/{pid}/environ | sed -n \"s/^$1=//p\"; }} 2>/dev/null\n"
+            f"named=$(own {shlex.quote(variable)}); home=$(own HOME)\n"
+            f'printf %s "${{named:-${{home:-$HOME}}/{default}}}"'
+        )
+        return found.decode(errors="replace")
+
+    async def open_files(self, pids: Sequence[int]) -> list[str]:
+        found = await self._shell(
+            f"for pid in {' '.join(map(str, pids))}; do\n"
+            "if [ -d /proc/$pid ]; then ls -l /proc/$pid/fd | sed -n 's/.* -> //p'\n"
+            "else lsof -Fn -p $pid | sed -n 's/^n//p'; fi; done"
+        )
+        return found.decode(errors="replace").splitlines()
+
+    async def find(self, folder: str, name: str) -> str | None:
+        found = await self._shell(f"ls -d {shlex.quote(folder)}/*/{shlex.quote(name)} | head -n 1")
+        return found.decode(errors="replace").strip() or None
+
+    async def read(self, path: str, offset: int, limit: int) -> tuple[int, bytes] | None:
+        found = await self._shell(
+            f'file={shlex.quote(path)}; [ -r "$file" ] || exit; size=$(wc -c < "$file"); start={offset}\n'
+            f"[ $start -gt $size ] && start=0\n"
+            f"[ $((size - start)) -gt {limit} ] && start=$((size - {limit}))\n"
+            f'echo $start; tail -c +$((start + 1)) "$file" | head -c {limit}'
+        )
+        start, _, data = found.partition(b"\n")
+        return (int(start), data) if start.isdigit() else None
+
+    async def close(self) -> None:
+        if self._folder:
+            with contextlib.suppress(LinkLost):
+                await super()._run([*self._ssh(), "-O", "exit", "--", self._host.ssh])
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._folder = None
+
+    def _ssh(self) -> list[str]:
+        # A socket's path must be short, and macOS's own temporary folder is not.
+        self._folder = self._folder or tempfile.mkdtemp(prefix="murmux-", dir="/tmp")
+        host = self._host
+        argv = ["ssh", "-T", "-S", f"{self._folder}/ssh"]
+        argv += ["-p", str(host.port)] if host.port else []
+        argv += ["-i", str(Path(host.identity).expanduser())] if host.identity else []
+        # The first value of an option counts, so the user's come first.
+        return argv + [word for option in (*host.options, *_SSH_DEFAULTS) for word in ("-o", option)]
+
+    def _argv(self, command: list[str]) -> list[str]:
+        return [*self._ssh(), "--", self._host.ssh, shlex.join(command)]
+
+    def _expand(self, path: str) -> str:
+        return path.removeprefix("~/")
+
+    async def _run(self, argv: list[str], stdin: bytes = b"") -> tuple[int, bytes, str]:
+        status, output, error = await super()._run(argv, stdin)
+        if status == _SSH_FAILED:
+            said = error.rpartition("\n")[2] or "the connection was lost"
+            raise LinkLost(f"ssh failed ({said}): check that `ssh {self._host.ssh}` works with no prompt")
+        return status, output, error
+
+
+def _why_no_tmux(status: int, error: str) -> LinkLost:
+    if status == 127:
+        return LinkLost("tmux was not found: install it, or give its path as `tmux` in the host's settings")
+    if "usage:" in error:
+        return LinkLost("tmux is too old: murmux needs 3.2 or later")
+    if any(words in error for words in _NO_SERVER):
+        return NoServer("tmux is not running: start your agents, or try murmux demo")
+    return LinkLost(f"tmux cannot be read: {error}")
+
+
+def _start(size: int, offset: int, limit: int) -> int:
+    return max(offset if offset <= size else 0, size - limit)

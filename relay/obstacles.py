@@ -1,0 +1,43 @@
+"""Why a note may not be typed into a pane right now."""
+
+from relay.input_box import way_aside
+from relay.pane import Pane
+from relay.reading import InputMode, State
+from relay.settings import RelaySettings
+from relay.tracker import AT_REST
+
+# Most work that follows a prompt is over by then, and a note that waits for it gets a turn of its own.
+_STEADY_WORK = 1.5
+
+
+def obstacle(pane: Pane, settings: RelaySettings, now: float, *, keeps_draft: bool) -> str | None:
+    """The reason, in words for the HUD. It is empty for one that should pass in a moment."""
+    seen, row = pane.reading, pane.row
+    can_insert = seen.mode is InputMode.VIM_NORMAL and pane.profile.keys.insert and not seen.prompt
+    if seen.blocked and not can_insert:
+        return seen.blocked if seen.state is pane.tracker.state else ""
+    if row.mode:
+        return f"its pane is in tmux {row.mode.replace('-', ' ')}"
+    if row.synchronized or row.input_off:
+        return "tmux would type into other panes too" if row.synchronized else "its pane's input is off"
+    if reason := _busy(pane, now):
+        return reason
+    if seen.draft is not None and now - pane.draft_changed_at < settings.typing_seconds:
+        return "someone is typing in its pane"
+    if keeps_draft and seen.draft is not None and not way_aside(seen, pane.text, pane.profile):
+        return "it has a draft that cannot be set aside safely; send or clear that at the desk"
+    return None if pane.tracker.state is not State.UNKNOWN and pane.tracker.prompt is None else ""
+
+
+def _busy(pane: Pane, now: float) -> str | None:
+    seen, tracker = pane.reading, pane.tracker
+    if tracker.state in AT_REST and (seen.state in AT_REST or seen.tentative):
+        return None
+    if State.COMPACTING in (seen.state, tracker.state):
+        return "it is compacting; the note goes in afterwards"
+    # Without the agent's own record nothing would tell the note's answer from the one under way.
+    may_queue = pane.profile.delivery.mid_turn and pane.record.is_open and not seen.queued
+    working = seen.state is State.THINKING and tracker.state is State.THINKING
+    if may_queue and working and now - tracker.since >= _STEADY_WORK:
+        return None
+    return "it is working; the note goes in when it is done"

@@ -1,0 +1,306 @@
+"""One agent in one pane: looking at it, waiting on it, and the only door for keys."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+
+from relay.agent import Agent
+from relay.control import command_line
+from relay.errors import LinkLost, PaneGone, RelayError, TmuxRefused
+from relay.formats import ROW, Row, parse_row, plain, unchanged
+from relay.link import Link
+from relay.machine import Machine
+from relay.processes import Found
+from relay.profile import Profile
+from relay.reading import Capture, Reading, State
+from relay.record import Record
+from relay.record_files import RecordFiles
+from relay.screen import read_screen
+from relay.tracker import AT_REST, Tracker
+
+# The least time between two looks: while keys are pressed, while an answer is awaited, and otherwise.
+DRIVEN, AWAITED, UNATTENDED = 0.012, 0.08, 0.6
+_FIRST_GAP = 0.04
+_BURST = 0.003
+_HISTORY_LINES = 400
+_RECORD_SECONDS = 1.0
+COPY_MODES = ("copy-mode", "view-mode")
+
+
+class Pane:
+    def __init__(
+        self,
+        key: str,
+        host: str,
+        row: Row,
+        found: Found,
+        profile: Profile,
+        *,
+        link: Link,
+        machine: Machine,
+        on_change: Callable[["Pane"], None],
+        on_doubt: Callable[[], None],
+    ) -> None:
+        self.key, self.host, self.row, self.found, self.profile = key, host, row, found, profile
+        self.name = ""
+        self.watch = secrets.token_hex(4)
+        self.tracker = Tracker(self.watch)
+        self.capture = Capture(screen="")
+        self.reading = _unseen("it has not been read yet")
+        self.record = Record()
+        # What tmux called the pane's foreground when `ps` last showed the agent there; None while in doubt.
+        self.command: str | None = row.command
+        self.reachable = True
+        self.gone = False
+        self.attended = False
+        self.draft: str | None = None
+        self.draft_changed_at = 0.0
+        self.looked_at = 0.0
+        self.lock = asyncio.Lock()
+        # The latest notes that went in, to tell one that bounces back from a draft.
+        self.notes: deque[str] = deque(maxlen=8)
+        self._link, self._machine = link, machine
+        self._records = RecordFiles(machine, profile.process.records)
+        self._recorded_at = 0.0
+        self._on_change, self._on_doubt = on_change, on_doubt
+        self._looking = asyncio.Lock()
+        self._looked = asyncio.Event()
+        self._paces = [UNATTENDED]
+        self._gap = _FIRST_GAP
+        self._editing = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._due = 0.0
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def text(self) -> str:
+        return plain(self.capture.screen)
+
+    def agent(self) -> Agent:
+        tracker, seen = self.tracker, self.reading
+        return Agent(
+            name=self.name,
+            kind=self.profile.name,
+            host=self.host,
+            pane=self.key,
+            state=tracker.state,
+            draft=self.draft,
+            prompt=tracker.prompt,
+            reply=tracker.reply,
+            detail=seen.detail,
+            blocked=seen.blocked,
+            activity=seen.activity,
+            attended=self.attended,
+            finished=tracker.finished,
+            interrupted=bool(tracker.finishes) and tracker.finishes[-1].ending.kind == "interrupted",
+        )
+
+    def touch(self) -> None:
+        """The pane printed. Look soon, but ever less often at one that never stops."""
+        since = time.monotonic() - self.looked_at
+        if self._timer is None:
+            self._gap = min(self._gap * 2, UNATTENDED) if since < self._gap + 0.25 else _FIRST_GAP
+        self._look_in(max(_BURST, min(self._gap, *self._paces) - since))
+
+    async def look(self) -> Reading:
+        """Read the pane now. A pane that cannot be read is unknown and blocked; one that is gone raises."""
+        async with self._looking:
+            self.check()
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+            self.looked_at = time.monotonic()
+            try:
+                await self._read()
+            except (LinkLost, TmuxRefused) as error:
+                self._on_doubt()
+                self.lose_sight(str(error), reachable=isinstance(error, TmuxRefused))
+            self.check()
+            return self.reading
+
+    async def until(self, condition: Callable[[Reading], object], seconds: float) -> Reading | None:
+        """The first fresh reading that meets `condition`, or None when the time is up."""
+        deadline = time.monotonic() + seconds
+        with self.paced(DRIVEN):
+            seen = await self.look()
+            while not condition(seen):
+                if not self.reachable:
+                    raise LinkLost(seen.blocked or "the link to tmux was lost")
+                if (left := deadline - time.monotonic()) <= 0:
+                    return None
+                seen = await self.next(min(left, 0.1))
+            return seen
+
+    async def next(self, seconds: float) -> Reading:
+        """The next reading: when something changes, or after `seconds` at the latest."""
+        self.check()
+        try:
+            async with asyncio.timeout(seconds):
+                await self._looked.wait()
+        except TimeoutError:
+            return await self.look()
+        self.check()
+        return self.reading
+
+    async def press(self, *keys: str, showing: Sequence[str] = ()) -> bool:
+        """Press keys if the pane is still as last seen. False: nothing was sent."""
+        return await self._guarded([], ["send-keys", "-t", self.row.id, "--", *keys], [], showing)
+
+    async def paste(self, text: str, showing: Sequence[str] = ()) -> bool:
+        name = f"murmux-{secrets.token_hex(6)}"
+        paste = ["paste-buffer", "-p", "-r", "-d", "-b", name, "-t", self.row.id]
+        load, drop = ["set-buffer", "-b", name, "--", text], ["delete-buffer", "-b", name]
+        return await self._guarded([load], paste, [drop], showing)
+
+    async def read_record(self) -> Record:
+        async with self._looking:
+            self.record = await self._records.read(self.found.family)
+            return self.record
+
+    async def leave_copy_mode(self) -> None:
+        """Undo a scroll that someone left behind, unless they are still there."""
+        if self.row.mode in COPY_MODES and not self.attended:
+            with contextlib.suppress(LinkLost, TmuxRefused):
+                await self._run(["copy-mode", "-q", "-t", self.row.id])
+            await self.look()
+
+    @contextlib.contextmanager
+    def paced(self, gap: float) -> Iterator[None]:
+        self._paces.append(gap)
+        try:
+            yield
+        finally:
+            self._paces.remove(gap)
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[None]:
+        """What stands in the box meanwhile is murmux's doing, and no draft."""
+        self._editing += 1
+        try:
+            yield
+        finally:
+            self._editing -= 1
+            if not self._editing and not self.gone and self.reading.mode is not None:
+                self.draft = self.reading.draft
+                self._on_change(self)
+
+    def check(self) -> None:
+        if self.gone:
+            raise PaneGone(f"{self.name} has exited, or its pane was closed: start it again")
+
+    def lose_sight(self, reason: str, *, reachable: bool = True) -> None:
+        if not self.gone:
+            self.reachable = reachable
+            self.reading, self.capture = _unseen(reason), Capture(screen="")
+            self.tracker.blind(time.monotonic())
+            self._announce()
+
+    def vanish(self) -> None:
+        self.gone = True
+        self.reading = Reading(state=State.GONE, rule="process", blocked="the agent has exited")
+        self.tracker.blind(time.monotonic(), State.GONE)
+        self._announce()
+
+    async def _read(self) -> None:
+        if self.command is None:
+            return
+        row, capture = await self._capture()
+        if row.command != self.command or not (self._machine.remote or await self._runs()):
+            # The host's next scan tells whether it is gone, suspended, or as it was.
+            self._on_doubt()
+            self.command = None
+            self.reading, self.capture = _unseen("its process is being checked"), Capture(screen="")
+            return
+        seen = self.reading if capture == self.capture else read_screen(capture, self.profile)
+        if seen is not self.reading and seen.state in AT_REST and not seen.reply_whole and row.history:
+            row, capture = await self._capture(0 if row.alternate else min(row.history, _HISTORY_LINES))
+            seen = read_screen(capture, self.profile)
+        now = time.monotonic()
+        if seen.state in AT_REST or seen.tentative or now - self._recorded_at > _RECORD_SECONDS:
+            self.record, self._recorded_at = await self._records.read(self.found.family), now
+        if self.gone or row.command != self.command:
+            return
+        if seen.mode is not None and seen.draft != self.draft and not self._editing:
+            self.draft_changed_at = now if self.tracker.since else 0.0
+            self.draft = seen.draft
+        self.row, self.capture, self.reading, self.reachable = row, capture, seen, True
+        self.tracker.observe(seen, self.record, now)
+        if self.tracker.wake_at is not None:
+            self._look_in(self.tracker.wake_at - time.monotonic())
+        self._announce()
+
+    async def _capture(self, history: int = 0) -> tuple[Row, Capture]:
+        pane = self.row.id
+        head, *lines = await self._run(
+            ["display-message", "-p", "-t", pane, ROW],
+            ["capture-pane", "-p", "-e", "-S", str(-history), "-t", pane],
+        )
+        row = parse_row(head)
+        if row is None or (row.server, row.id, row.pid) != (self.row.server, pane, self.row.pid):
+            raise TmuxRefused("its pane is no longer the same")
+        if len(lines) < row.height:
+            raise TmuxRefused("its screen was cut short")
+        return row, Capture(
+            screen="\n".join(lines) + "\n",
+            title=row.title,
+            # Under a wrapper script tmux would name a shell.
+            command=self.profile.name,
+            cursor_x=row.cursor_x,
+            cursor_y=row.cursor_y + len(lines) - row.height,
+            width=row.width,
+        )
+
+    async def _guarded(
+        self, first: list[list[str]], then: list[str], otherwise: list[list[str]], showing: Sequence[str]
+    ) -> bool:
+        row = self.row
+        self.check()
+        if row.command != self.command or not await self._runs():
+            self._on_doubt()
+            return False
+        sent = command_line(then, ["display-message", "-p", "sent"])
+        refused = command_line(*otherwise, ["display-message", "-p", "refused"])
+        try:
+            said = await self._run(
+                *first, ["if-shell", "-F", "-t", row.id, unchanged(row, showing), sent, refused]
+            )
+        except TmuxRefused:
+            return False
+        return "sent" in said
+
+    async def _runs(self) -> bool:
+        return bool(await self._machine.runs([self.found.process.pid]))
+
+    async def _run(self, *commands: Sequence[str]) -> list[str]:
+        return await self._link.run(*commands, session=self.row.session_id)
+
+    def _announce(self) -> None:
+        self._looked.set()
+        self._looked = asyncio.Event()
+        self._on_change(self)
+
+    def _look_in(self, seconds: float) -> None:
+        due = time.monotonic() + seconds
+        if self.gone or (self._timer and self._due <= due):
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._due = asyncio.get_running_loop().call_later(seconds, self._wake), due
+
+    def _wake(self) -> None:
+        async def look() -> None:
+            with contextlib.suppress(RelayError):
+                await self.look()
+
+        self._timer = None
+        # One look may run while another waits for it; a third would see nothing more.
+        if self.reachable and len(self._tasks) < 2:
+            self._tasks.add(task := asyncio.create_task(look()))
+            task.add_done_callback(self._tasks.discard)
+
+
+def _unseen(reason: str) -> Reading:
+    return Reading(state=State.UNKNOWN, rule="unseen", blocked=reason, detail=reason)

@@ -1,0 +1,77 @@
+"""What an agent's own files say about its conversation. Optional evidence beside the screen. Pure."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from relay.agent import Ending
+from relay.evidence import Entry, EntryKind
+from relay.text import bare
+
+_MAX_TURNS = 32
+_MAX_MESSAGES = 32
+
+
+class Message(Struct, frozen=True):
+    # Where its line begins in the file.
+    at: int
+    text: str
+
+
+class RecordedTurn(Struct, frozen=True):
+    at: int
+    messages: tuple[Message, ...] = ()
+    said: str = ""
+    ending: Ending | None = None
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    busy: bool | None = None
+    # The conversation's file, empty while none is known, and how much of it was read.
+    source: str = ""
+    offset: int = 0
+    turns: tuple[RecordedTurn, ...] = ()
+    queued: tuple[Message, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.turns) and self.turns[-1].ending is None
+
+    def turn_with(self, text: str, since: int) -> RecordedTurn | None:
+        """The first turn that took in `text` at or after that place in the file."""
+        return next((turn for turn in self.turns if has(turn.messages, text, since)), None)
+
+
+def has(messages: tuple[Message, ...], text: str, since: int) -> bool:
+    wanted = bare(text)
+    return any(message.at >= since and wanted in bare(message.text) for message in messages)
+
+
+def with_entry(record: Record, entry: Entry, at: int, *, marks_interrupts: bool) -> Record:
+    """`marks_interrupts` is false for an agent that may drop a turn without writing its end."""
+    if entry.kind is EntryKind.QUEUED:
+        return replace(record, queued=(*record.queued, Message(at, entry.text))[-_MAX_MESSAGES:])
+    turns, queued = list(record.turns), record.queued
+    turn = turns.pop() if record.is_open else None
+    if entry.kind is EntryKind.MESSAGE:
+        queued = tuple(message for message in queued if message.text not in entry.text)
+        if turn and not marks_interrupts and queued == record.queued:
+            turns.append(replace(turn, ending=Ending(kind="interrupted")))
+            turn = None
+        turn = turn or RecordedTurn(at)
+        turn = replace(turn, messages=(*turn.messages, Message(at, entry.text))[-_MAX_MESSAGES:])
+    elif entry.kind is EntryKind.SAID:
+        turn = replace(turn or RecordedTurn(at), said=entry.text)
+    elif turn or entry.text:
+        turn = turn or RecordedTurn(at)
+        turn = replace(turn, ending=_ending(entry, turn.said))
+    else:
+        return record
+    return replace(record, turns=(*turns, turn)[-_MAX_TURNS:], queued=queued)
+
+
+def _ending(entry: Entry, said: str) -> Ending:
+    if entry.kind is EntryKind.FAILED:
+        return Ending(kind="error", detail=entry.text)
+    if entry.kind is EntryKind.INTERRUPTED:
+        return Ending(kind="interrupted", text=said)
+    return Ending(kind="answered", text=entry.text or said)

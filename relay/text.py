@@ -1,0 +1,83 @@
+"""What may be typed, and how to cut it into pastes. Pure."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from relay.errors import BadText
+
+MAX_CHARS = 100_000
+_SHORTEST = 3
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_COMMAND = re.compile(r"\s*(?:[!/]|(?:exit|quit|:w?q!?)\s*$)", re.IGNORECASE)
+
+
+def check_text(text: str) -> None:
+    """Raise BadText unless `text` can be typed as it is."""
+    if not text.strip():
+        raise BadText("the note is empty: say something")
+    if found := _CONTROL.search(text):
+        raise BadText(f"the note holds the control character U+{ord(found[0]):04X}: send it as plain text")
+    if len(text) > MAX_CHARS:
+        raise BadText(f"the note has {len(text):,} characters: split it into parts of {MAX_CHARS:,} at most")
+
+
+def check_message(text: str) -> None:
+    """`check_text` for all that will stand in the input box, prefix included."""
+    check_text(text)
+    if _COMMAND.match(text):
+        raise BadText("the agent would run this note as a command: begin the note's prefix with plain words")
+
+
+def bare(text: str | None) -> str:
+    """What a screen is sure to keep of a text: no white space, accents, joiners or pictures."""
+    text = "".join((text or "").split())
+    if text.isascii():
+        return text
+    kept = (char for char in unicodedata.normalize("NFKD", text) if char != " ")
+    return "".join(char for char in kept if char.isascii() or unicodedata.category(char)[0] in "LNP")
+
+
+def pastes(text: str, limit: int) -> list[str]:
+    r"""Pieces of one line and about `limit` characters each; with a limit of 0, the whole text.
+
+    >>> pastes("one two three\n\nfour", 8)
+    ['one two', ' three', '\n\nfour']
+    """
+    pieces: list[str] = []
+    for piece in _cut(text, limit) if limit else [text]:
+        # Gemini takes a paste of one digit for that key, which would answer a dialog.
+        if pieces and any(len(each) < _SHORTEST and "\n" not in each for each in (pieces[-1], piece)):
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return [f"{text} "] if text.isdigit() and len(text) < _SHORTEST else pieces
+
+
+def _cut(text: str, limit: int) -> Iterator[str]:
+    # White space leads a piece, since some agents ignore a blank paste.
+    for line in re.findall(r"\n{0,2}[^\n]+|\n\n?", text):
+        while len(line) > limit:
+            space = line.rfind(" ", limit // 2 + 1, limit + 1)
+            cut = space if space > 0 else limit
+            yield line[:cut]
+            line = line[cut:]
+        yield line
+
+
+def without(shown: str, typed: str, stand_in: re.Pattern[str] | None) -> str | None:
+    """What a box shows besides `typed` or its stand-in; None if it shows neither.
+
+    >>> without("ab-- my\\nnote cd", "-- my note ", None)
+    'abcd'
+    """
+    places = [place for place, char in enumerate(shown) if not char.isspace()]
+    wanted = "".join(typed.split())
+    start = "".join(shown.split()).find(wanted)
+    if wanted and start >= 0:
+        first, last = places[start], places[start + len(wanted) - 1] + 1
+    elif stand_in and len(found := list(stand_in.finditer(shown))) == 1:
+        first, last = found[0].span()
+    else:
+        return None
+    return shown[:first] + shown[last:].removeprefix(" ")

@@ -1,0 +1,240 @@
+"""Turns a run of frames into a steady state and a count of finished turns. Pure."""
+
+from collections import deque
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from relay.agent import Ending
+from relay.reading import Exchange, Prompt, Reading, State
+from relay.record import Message, Record, RecordedTurn
+from relay.text import bare
+
+BUSY = (State.THINKING, State.WAITING, State.COMPACTING)
+AT_REST = (State.IDLE, State.ERROR)
+
+# How long, in seconds, frames must agree before they are believed.
+_PROMPT = 0.05
+_MARKED_END = 0.03
+_UNMARKED_END = 0.2
+_AFTER_PROMPT = 0.8
+_RECORD_LAG = 1.0
+_UNKNOWN = 1.0
+_NO_CUE = 2.0
+
+
+class Finish(Struct, frozen=True):
+    number: int
+    ending: Ending
+    exchanges: tuple[Exchange, ...]
+    # Those of the recorded turn, if the record had it.
+    messages: tuple[Message, ...] | None
+
+
+def ending_of(turn: Exchange, reading: Reading | None = None) -> Ending:
+    """How a turn on screen ended. Give the reading if it is the latest turn."""
+    detail = reading.detail if reading else None
+    if turn.error or (reading and reading.state is State.ERROR):
+        return Ending(kind="error", text=turn.reply or "", detail=detail or turn.error)
+    if turn.interrupted:
+        return Ending(kind="interrupted", text=turn.reply or "")
+    return Ending(kind="answered", text=turn.reply or "", detail=detail)
+
+
+def last_turn(reading: Reading) -> Exchange:
+    return reading.exchanges[-1] if reading.exchanges else Exchange(message=None, reply=reading.reply)
+
+
+class Tracker:
+    """`salt` keeps prompt ids apart from those of other panes and other runs."""
+
+    def __init__(self, salt: str) -> None:
+        self.state = State.UNKNOWN
+        self.since = 0.0
+        self.prompt: Prompt | None = None
+        self.reply: str | None = None
+        self.finished = 0
+        self.finishes: deque[Finish] = deque(maxlen=32)
+        # Where in the record the last counted turn begins.
+        self.counted = -1
+        # When to look again, even if nothing is printed.
+        self.wake_at: float | None = None
+        self._salt = salt
+        self._openings = 0
+        self._open: str | None = None
+        self._seen: tuple[object, ...] = ()
+        self._seen_at = 0.0
+        self._in_turn = False
+        self._stale: Exchange | None = None
+        self._known: deque[str] = deque(maxlen=64)
+        self._source = ""
+        self._asked: str | None = None
+        self._stopping = False
+
+    def submitted(self, before: Reading, now: float) -> None:
+        """A note went in while the pane showed `before`, so a turn has begun whatever the screen says."""
+        if not self._in_turn:
+            self._stale = last_turn(before)
+        self._in_turn = True
+        self._seen = ()
+        if self.state not in BUSY:
+            self.state, self.since, self.reply = State.THINKING, now, None
+
+    def stopping(self) -> None:
+        """The interrupt key was pressed."""
+        self._stopping = self._in_turn
+
+    def retire_prompt(self) -> None:
+        """If the same question is on screen after this, it is being asked anew."""
+        self._open = None
+
+    def prompt_in(self, reading: Reading) -> Prompt | None:
+        """The reading's prompt under the id of this opening of it."""
+        if reading.prompt is None or reading.prompt.id != self._open:
+            return None
+        return replace(reading.prompt, id=f"{self._open[:8]}-{self._salt}-{self._openings}")
+
+    def blind(self, now: float, state: State = State.UNKNOWN) -> None:
+        self._set(state, now)
+        self._open = self.prompt = self.wake_at = None
+        self._seen = ()
+
+    def observe(self, reading: Reading, record: Record, now: float) -> None:
+        first = self.since == 0
+        state = _state(reading, record)
+        self._follow_prompt(reading)
+        seen = (state, self._open, last_turn(reading) if state in AT_REST or reading.tentative else None)
+        if seen != self._seen:
+            self._seen, self._seen_at = seen, now
+        age = now - self._seen_at
+        guessed = state is State.THINKING and reading.tentative and not (record.busy and record.is_open)
+        if guessed and age >= _NO_CUE:
+            state, guessed = State.IDLE, False
+        if state in BUSY and not guessed:
+            self._stale = None
+        had_record = bool(self._source)
+        self._follow_record(record, reading)
+        wait = 0 if first else self._patience(state, reading, record)
+        self.wake_at = self._next_look(now, age, wait, unsure=guessed or state is not reading.state)
+        if age < wait:
+            self.prompt = self.prompt and self.prompt_in(reading)
+            return
+        if state in AT_REST:
+            self._rest(reading, record, may_be_new=not (first or had_record))
+        elif state in BUSY:
+            self._in_turn = self._in_turn or not guessed or self._is_new(last_turn(reading))
+            self._asked = last_turn(reading).message
+            self.reply = reading.reply
+        self.prompt = self.prompt_in(reading)
+        self._set(state, now)
+
+    def _set(self, state: State, now: float) -> None:
+        if state is not self.state or not self.since:
+            self.state, self.since = state, now
+
+    def _follow_prompt(self, reading: Reading) -> None:
+        if reading.prompt and reading.prompt.id != self._open:
+            self._open = reading.prompt.id
+            self._openings += 1
+        elif not reading.prompt and reading.state is not State.UNKNOWN:
+            self._open = None
+
+    def _patience(self, state: State, reading: Reading, record: Record) -> float:
+        if state is State.UNKNOWN:
+            return 0 if self.state is State.UNKNOWN else _UNKNOWN
+        if state is State.WAITING:
+            return _PROMPT
+        if state in BUSY or self._fresh(record):
+            return 0
+        turn = last_turn(reading)
+        if not self._in_turn:
+            return _UNMARKED_END if self._is_new(turn) and not record.source else 0
+        if self._stopping:
+            return _UNMARKED_END
+        if turn == self._stale or not (turn.reply or turn.error or turn.interrupted or turn.ended):
+            return _RECORD_LAG if record.busy is False else _NO_CUE
+        if record.is_open:
+            return _RECORD_LAG
+        if turn.ended or turn.interrupted:
+            return _MARKED_END
+        return _AFTER_PROMPT if self.state is State.WAITING else _UNMARKED_END
+
+    @staticmethod
+    def _next_look(now: float, age: float, wait: float, *, unsure: bool) -> float | None:
+        # An agent's files change without a sign on its screen.
+        step = min(1.0, max(0.03, age / 4))
+        if age < wait:
+            return now + min(wait - age + 0.001, step)
+        return now + max(step, 0.1) if unsure else None
+
+    def _fresh(self, record: Record) -> list[RecordedTurn]:
+        """Turns whose end is in the record and not yet counted."""
+        return [turn for turn in record.turns if turn.ending and turn.at > self.counted]
+
+    def _follow_record(self, record: Record, reading: Reading) -> None:
+        if record.source != self._source:
+            self._source = record.source
+            self.counted = max((turn.at for turn in record.turns if turn.ending), default=-1)
+        # One turn may follow another with no rest between them.
+        if record.is_open:
+            self._count_recorded(record, reading)
+
+    def _count_recorded(self, record: Record, reading: Reading) -> None:
+        for turn in self._fresh(record):
+            assert turn.ending
+            ending = turn.ending
+            if turn is record.turns[-1]:
+                shown = ending_of(last_turn(reading), reading)
+                failed = shown.kind == "error" and not ending.text
+                ending = shown if failed else replace(ending, detail=ending.detail or shown.detail)
+            self._finish(ending, reading, turn)
+
+    def _rest(self, reading: Reading, record: Record, *, may_be_new: bool) -> None:
+        turn, before = last_turn(reading), self.finished
+        self._count_recorded(record, reading)
+        latest = record.turns[-1] if record.turns else None
+        recorded = latest.ending if latest else None
+        if self.finished == before and (self._in_turn or (may_be_new and self._is_new(turn))):
+            ending = self._shown_ending(reading)
+            if recorded and ending.text and bare(ending.text)[-20:] in bare(recorded.text):
+                ending = replace(ending, text=recorded.text)
+            self._finish(ending, reading, latest if record.is_open else None)
+        elif self.finished == before and (self._is_new(turn) or not turn.reply):
+            self.reply = recorded.text if recorded and recorded.text and reading.reply else reading.reply
+        self._in_turn = self._stopping = False
+        self._stale = self._asked = None
+        self._known += [_key(each) for each in reading.exchanges if self._is_new(each)]
+
+    def _shown_ending(self, reading: Reading) -> Ending:
+        turn = last_turn(reading)
+        # An early interrupt takes the message off the screen again, which leaves the turn before it.
+        other = self._asked is not None and bare(turn.message) != bare(self._asked)
+        if not self._is_new(turn) and not turn.error and (self._stopping or other):
+            return Ending(kind="interrupted")
+        return ending_of(turn, reading)
+
+    def _is_new(self, turn: Exchange) -> bool:
+        """False for a turn seen at rest before, also when scrolling or resizing shows less of it."""
+        key = _key(turn)
+        return bool(key) and not any(key in known for known in self._known)
+
+    def _finish(self, ending: Ending, reading: Reading, recorded: RecordedTurn | None) -> None:
+        self.finished += 1
+        self.reply = (ending.text or None) if ending.kind == "answered" else None
+        self.finishes.append(
+            Finish(self.finished, ending, reading.exchanges, recorded.messages if recorded else None)
+        )
+        self.counted = recorded.at if recorded else self.counted
+
+
+def _state(reading: Reading, record: Record) -> State:
+    if reading.state is State.IDLE and record.busy and (record.is_open or not record.source):
+        return State.THINKING
+    if reading.tentative and record.busy is False and not record.is_open:
+        return State.IDLE
+    return reading.state
+
+
+def _key(turn: Exchange) -> str:
+    said = bare(turn.reply) + bare(turn.error)
+    return bare(turn.message) + said if said else ""

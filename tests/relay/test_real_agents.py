@@ -1,0 +1,335 @@
+"""The promises, on the four real agents. Each agent is started once, and left idle by every test."""
+
+import asyncio
+import uuid
+
+import msgspec
+import pytest
+
+from relay import BadChoice, PaneGone, PromptGone, PromptKind, Receipt, State
+from tests.support.agents import KINDS, start_agent
+from tests.support.model import ScriptedModel, Step
+from tests.support.relaying import Note, Watching
+from tests.support.tmux import TmuxServer, until
+
+pytestmark = pytest.mark.agents
+
+
+def note(words):
+    return f'-- Voice note {uuid.uuid4().hex[:6]} from Sam, relayed verbatim: "{words}"'
+
+
+class Bench:
+    def __init__(self, kind):
+        self.kind = kind
+        self.tmux, self.model = TmuxServer(), ScriptedModel()
+        self.real = None
+
+    def restart(self):
+        self.tmux.stop()
+        self.real = start_agent(self.kind, self.tmux, self.model, "yams")
+
+    def command(self):
+        """A step that asks to make a file, and that file."""
+        name = f"made-{uuid.uuid4().hex[:6]}"
+        return Step("Let me run it.", shell=f"touch {name}"), self.real.directory / name
+
+    def got(self, text):
+        """How often the model was given exactly `text` as a message."""
+        return sum(said.strip() == text for request in self.model.requests for said in request.said)
+
+    async def type(self, draft):
+        await asyncio.to_thread(self.real.type, draft)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def started(request):
+    bench = Bench(request.param)
+    with bench.tmux, bench.model:
+        yield bench
+
+
+@pytest.fixture
+async def bench(started, request):
+    started.model.reset()
+    if started.real is None:
+        started.restart()
+    failures = request.session.testsfailed
+    async with Watching(started.tmux.socket) as started.relay:
+        started.agent = await started.relay.agent("yams", blocked=None)
+        yield started
+        if request.session.testsfailed > failures:
+            print(started.real.screen()[-2000:] if started.real else "")
+            started.real = None
+        elif started.real and started.relay.named("yams").draft:
+            started.real.keys(*["C-k", "DC", "C-u", "BSpace"] * 12)
+            await started.relay.agent("yams", draft=None)
+
+
+async def test_a_note_arrives_once_and_its_whole_answer_comes_back(bench):
+    relay, text = bench.relay, note("rerun the tests")
+    bench.model.script("All 42 tests pass. Want me to commit this?")
+    ending = await relay.ask(bench.agent, text)
+    assert (ending.kind, ending.text) == ("answered", "All 42 tests pass. Want me to commit this?")
+    assert bench.got(text) == 1
+    after = await relay.agent("yams", finished=1)
+    assert (after.kind, after.reply) == (bench.kind, ending.text)
+    assert not any(change.draft for change in relay.changes)
+
+
+AWKWARD = [
+    "C-c Enter -- x don't; !ls /clear exit $HOME `id` #{pane_id} %s ~ \\n 日本語のテスト café 🙂 ends \\",
+    "first line\n!ls\n/clear\n\n1\nexit\nlook at @nothing",
+    " ".join(f"word{number}" for number in range(2400))[:20_000],
+]
+
+
+@pytest.mark.parametrize("words", AWKWARD, ids=["symbols", "lines", "long"])
+async def test_awkward_text_arrives_byte_for_byte(bench, words):
+    text = f"-- {words}"
+    assert (await bench.relay.ask(bench.agent, text)).text == "Done."
+    said = bench.model.requests[0].said
+    assert bench.got(text) == 1, [each[-200:] for each in said]
+    assert not any("pasted_content" in each and words in each for each in said)
+
+
+async def test_a_dialog_after_our_enter_stays_open_and_a_note_waits_behind_it(bench):
+    relay, (step, made) = bench.relay, bench.command()
+    first, second = note("make the file"), note("also update the docs")
+    bench.model.script(step, "The file is made.", "The docs are updated.")
+    receipt = await relay.note(bench.agent, first)
+    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    assert prompt.kind is PromptKind.PERMISSION and made.name in prompt.detail
+    assert await relay.is_running(receipt)
+
+    held = relay.note(bench.agent, second)
+    await held.held("dialog")
+    await asyncio.sleep(2)
+    assert (await relay.look(bench.agent.pane)).prompt == prompt
+    assert not made.exists() and not held.drafts
+
+    label = await relay.answer(bench.agent.pane, prompt.id, "yes")
+    assert not any(word in label.lower() for word in ("always", "session", "auto", "again"))
+    assert (await relay.ending(receipt)).text == "The file is made."
+    assert made.exists()
+    assert (await relay.ending(await held)).text == "The docs are updated."
+    assert (bench.got(first), bench.got(second)) == (1, 1)
+
+
+async def test_a_late_yes_is_refused_and_no_denies(bench):
+    relay, (first, made), (second, spared) = bench.relay, bench.command(), bench.command()
+    bench.model.script(first, second)
+    receipt = await relay.note(bench.agent, note("make two files"))
+    shown = (await relay.agent("yams", State.WAITING)).prompt
+    bench.real.keys("Enter")
+    await until(lambda: (now := relay.named("yams").prompt) and spared.name in now.detail, bench.real.screen)
+    with pytest.raises(PromptGone):
+        await relay.answer(bench.agent.pane, shown.id, "yes")
+    prompt = relay.named("yams").prompt
+    with pytest.raises(BadChoice):
+        await relay.answer(bench.agent.pane, prompt.id, "perhaps")
+    await relay.answer(bench.agent.pane, prompt.id, "no")
+    await relay.ending(receipt)
+    assert made.exists() and not spared.exists()
+    assert (await relay.ask(bench.agent, note("use a temp folder"))).text == "Done."
+
+
+LONG_LINE = " ".join(f"word{number}" for number in range(40))
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["1", "half a thought\n  and an indented line\n\nthe end", LONG_LINE],
+    ids=["digit", "lines", "wrapped"],
+)
+async def test_a_draft_is_kept_out_of_the_note_and_put_back(bench, draft):
+    relay, text = bench.relay, note("rerun the tests")
+    await bench.type(draft)
+    await relay.agent("yams", draft=draft)
+    sending = relay.note(bench.agent, text)
+    receipt = await sending
+    assert sending.drafts == [draft] and receipt.draft_restored
+    await relay.ending(receipt)
+    assert bench.got(text) == 1 and len(bench.model.requests) == 1
+    assert (await relay.look(bench.agent.pane)).draft == draft
+
+    bench.model.script("Got the draft.")
+    ending = await relay.ending(await Note(relay.send_draft, bench.agent.pane, draft))
+    assert ending.text == "Got the draft." and bench.got(draft) == 1
+
+
+async def test_a_draft_with_a_collapsed_paste_is_kept_whole_or_the_note_waits(bench):
+    relay, pasted = (
+        bench.relay,
+        "\n".join(f"line {number} of a long log that was pasted" for number in range(60)),
+    )
+    bench.tmux.paste(bench.real.pane, pasted)
+    draft = await until(lambda: relay.named("yams").draft, bench.real.screen)
+    sending = relay.note(bench.agent, note("rerun the tests"))
+    if bench.kind == "gemini":
+        await sending.held("cannot be set aside")
+        sending.task.cancel()
+    else:
+        await relay.ending(await sending)
+        assert not bench.model.heard("long log")
+    await relay.ending(await Note(relay.send_draft, bench.agent.pane, draft))
+    assert len(bench.model.heard(pasted)) == 1
+
+
+async def test_a_draft_survives_a_dialog_that_opens_at_once(bench):
+    relay, (step, made) = bench.relay, bench.command()
+    draft = "1\nyes and then some\ny"
+    bench.model.script(step, "Made.")
+    await bench.type(draft)
+    await relay.agent("yams", draft=draft)
+    receipt = await relay.note(bench.agent, note("make the file"))
+    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    assert not made.exists()
+    await relay.answer(bench.agent.pane, prompt.id, "yes")
+    assert (await relay.ending(receipt)).text == "Made."
+    await relay.agent("yams", draft=draft)
+    assert made.exists() and not bench.model.heard("and then some")
+
+
+async def test_two_notes_to_a_busy_agent_each_get_their_own_answer(bench):
+    relay, gate = bench.relay, bench.model.gate()
+    texts = [note("one"), note("two"), note("three")]
+    bench.model.script(Step("First answer.", gate=gate), "Second answer.", "Third answer.")
+    first = await relay.note(bench.agent, texts[0])
+    second, third = (relay.note(bench.agent, text) for text in texts[1:])
+    if bench.kind == "claude":
+        assert (await second).queued
+        assert not await relay.is_running(await second)
+    else:
+        await second.held("working")
+    gate.set()
+    endings = [await relay.ending(receipt) for receipt in (first, await second, await third)]
+    assert [ending.text for ending in endings] == ["First answer.", "Second answer.", "Third answer."]
+    assert [bench.got(text) for text in texts] == [1, 1, 1]
+    assert not any(change.draft for change in relay.changes)
+    await relay.agent("yams", finished=3)
+
+
+@pytest.mark.parametrize("draft", [None, "keep this"])
+async def test_an_interrupt_stops_the_turn_and_leaves_the_box_as_it_was(bench, draft):
+    relay, text = bench.relay, note("take your time")
+    assert not await relay.interrupt(bench.agent.pane)
+    bench.model.script(Step("Too late.", gate=bench.model.gate()))
+    receipt = await relay.note(bench.agent, text)
+    await until(lambda: bench.model.heard(text))
+    if draft:
+        await bench.type(draft)
+    assert await relay.interrupt(bench.agent.pane)
+    assert (await relay.ending(receipt)).kind == "interrupted"
+    after = await relay.look(bench.agent.pane)
+    assert (after.state, after.draft, after.blocked) == (State.IDLE, draft, None)
+
+
+async def test_a_failed_request_is_an_error_and_never_done(bench):
+    bench.model.default, usual = Step("The scripted model is out of order", status=400), bench.model.default
+    try:
+        ending = await bench.relay.ask(bench.agent, note("try"))
+    finally:
+        bench.model.default = usual
+    assert ending.kind == "error" and "out of order" in ending.detail
+    assert (await bench.relay.ask(bench.agent, note("again"))).text == "Done."
+
+
+async def test_work_begun_at_the_desk_is_counted_once(bench):
+    bench.model.script("Finished at the desk.")
+    await asyncio.to_thread(bench.real.submit, "a turn from the desk")
+    await bench.relay.agent("yams", finished=1, reply="Finished at the desk.")
+    await bench.relay.ask(bench.agent, note("and one more"))
+    assert bench.relay.named("yams").finished == 2
+
+
+async def test_a_stored_receipt_finds_its_answer_after_a_restart(bench):
+    text, gate = note("think it over"), bench.model.gate()
+    bench.model.script(Step("Thought over.", gate=gate))
+    stored = msgspec.json.encode(await bench.relay.note(bench.agent, text))
+    await until(lambda: bench.model.heard(text))
+    async with Watching(bench.tmux.socket) as relay:
+        assert await relay.find_echo(bench.agent.pane, note("never sent")) is None
+        found = await relay.find_echo(bench.agent.pane, text)
+        waiting = asyncio.create_task(relay.ending(found))
+        gate.set()
+        assert (await waiting).text == "Thought over."
+    async with Watching(bench.tmux.socket) as relay:
+        assert (await relay.ending(msgspec.json.decode(stored, type=Receipt))).text == "Thought over."
+
+
+async def test_a_pane_left_in_copy_mode_gets_one_intact_note(bench):
+    text = note("are you there")
+    bench.tmux.run("copy-mode", "-t", bench.real.pane)
+    assert (await bench.relay.ask(bench.agent, text)).text == "Done."
+    assert bench.got(text) == 1
+
+
+def asking(kind, *, multiple=False, questions=("Which colours?",)):
+    options = [{"label": colour, "description": f"{colour} it is"} for colour in ("Red", "Blue", "Green")]
+    tool, extra = {
+        "claude": ("AskUserQuestion", {"multiSelect": multiple}),
+        "codex": ("request_user_input", {}),
+        "gemini": ("ask_user", {"type": "choice", "multiSelect": multiple}),
+        "opencode": ("question", {"multiple": multiple}),
+    }[kind]
+    asked = [
+        {"question": question, "header": f"Part {number}", "options": options}
+        | ({"id": f"part{number}"} if kind == "codex" else extra)
+        for number, question in enumerate(questions)
+    ]
+    return Step(tool=(tool, {"questions": asked}))
+
+
+async def answer_questions(bench, step, *answers):
+    """What the model is told."""
+    relay = bench.relay
+    bench.model.reset()
+    bench.model.script(step, "Noted.")
+    receipt = await relay.note(bench.agent, note("ask me"))
+    last = None
+    for choice, text in answers:
+        prompt = await until(
+            lambda last=last: (now := relay.named("yams").prompt) and now.id != last and now,
+            bench.real.screen,
+        )
+        await relay.answer(bench.agent.pane, last := prompt.id, choice, text)
+    assert (await relay.ending(receipt)).text == "Noted."
+    return " ".join(bench.model.requests[1].said)
+
+
+async def test_questions_take_a_choice_words_or_several_choices(bench):
+    kind = bench.kind
+    if kind == "codex":
+        # It asks questions only in plan mode.
+        bench.real.keys("BTab")
+        await asyncio.to_thread(bench.real.wait_for_text, "Plan mode")
+    told = await answer_questions(bench, asking(kind), ("blue", None))
+    assert "Blue" in told and "Red" not in told
+    assert "a dark teal, 2 shades" in await answer_questions(
+        bench, asking(kind), ("", "a dark teal, 2 shades")
+    )
+    form = asking(kind, questions=("Which colour for the door?", "Which colour for the roof?"))
+    told = await answer_questions(bench, form, ("Green", None), ("Red", None))
+    assert told.index("Green") < told.index("Red")
+    if kind == "codex":
+        bench.real = None
+        return
+    told = await answer_questions(bench, asking(kind, multiple=True), (["Red", "Green"], None))
+    assert "Red, Green" in told and "Blue" not in told
+    told = await answer_questions(bench, asking(kind, multiple=True), (["Blue"], "and mauve"))
+    assert "Blue" in told and "and mauve" in told and "Red" not in told
+
+
+async def test_nothing_is_typed_into_the_shell_that_an_agent_leaves(bench):
+    real, bench.real = bench.real, None
+
+    async def die():
+        real.kill()
+
+    with pytest.raises(PaneGone):
+        await bench.relay.note(bench.agent, note("; touch oops"), before_keys=die)
+    with pytest.raises(PaneGone):
+        await bench.relay.note(bench.agent, note("; touch oops"))
+    assert "oops" not in real.screen() and bench.relay.agents() == []
+    assert [change.state for change in bench.relay.changes].count(State.GONE) == 1

@@ -1,0 +1,73 @@
+"""A running Relay for a test, and a note on its way through it."""
+
+import asyncio
+import contextlib
+
+from relay import Relay, RelaySettings, State, load_profiles
+from tests.support.tmux import PATIENCE, until
+
+
+class Note:
+    """Starts a delivery, and keeps what the relay reports about it."""
+
+    def __init__(self, send, pane, text, before_keys=None):
+        self.holds, self.drafts = [], []
+        self._before_keys = before_keys
+        self.task = asyncio.create_task(send(pane, text, on_hold=self._held, before_keys=self._starting))
+
+    async def _held(self, reason):
+        self.holds.append(reason)
+
+    async def _starting(self, draft):
+        self.drafts.append(draft)
+        if self._before_keys:
+            await self._before_keys()
+
+    async def held(self, words):
+        await until(lambda: self.task.done() or any(words in hold for hold in self.holds), lambda: self.holds)
+        assert not self.task.done(), self.task
+
+    def __await__(self):
+        return asyncio.wait_for(self.task, PATIENCE).__await__()
+
+
+class Watching(Relay):
+    """A Relay with the waits that tests need."""
+
+    def __init__(self, socket, hosts=None, profiles=None, **settings):
+        settings = {"typing_seconds": 0.3, "confirm_seconds": 20, "command_seconds": 30} | settings
+        super().__init__(RelaySettings(socket=socket, **settings), hosts or {}, profiles or load_profiles())
+        self.changes = []
+        self.subscribe(lambda old, new: self.changes.append(new))
+
+    def named(self, name):
+        return next((agent for agent in self.agents() if agent.name == name), None)
+
+    async def agent(self, name, state=State.IDLE, **fields):
+        """The agent, once it is in that state and has those values."""
+
+        def found():
+            agent = self.named(name)
+            fits = agent and all(getattr(agent, key) == value for key, value in fields.items())
+            return agent if fits and state in (None, agent.state) else None
+
+        return await until(found, lambda: f"{name} {state} {fields}: {self.named(name) or self.problems()}")
+
+    def note(self, agent, text, before_keys=None):
+        return Note(self.deliver, agent.pane, text, before_keys)
+
+    async def ending(self, receipt):
+        return await asyncio.wait_for(self.answer_to(receipt), PATIENCE)
+
+    async def ask(self, agent, text):
+        return await self.ending(await self.note(agent, text))
+
+    async def __aenter__(self):
+        self._running = asyncio.create_task(self.run())
+        await asyncio.wait_for(self.scanned.wait(), PATIENCE)
+        return self
+
+    async def __aexit__(self, *_):
+        self._running.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await self._running
