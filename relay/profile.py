@@ -83,6 +83,8 @@ class BoxLayout(Section, frozen=True, kw_only=True):
     margin: Count = 0
     # The pane's cursor is in the box whenever the box has the keyboard.
     cursor: bool = False
+    # Its background begins one line over the text, which tells it from a message that touches it.
+    shaded: bool = False
 
 
 class Draft(Section, frozen=True, kw_only=True):
@@ -156,6 +158,8 @@ class PromptRule(Section, frozen=True, kw_only=True):
     question: Regex | None = None
     # The content begins over the dialog, at the nearest line that matches.
     begins: Regex | None = None
+    # Removed from the body: parts that change while the question stays the same.
+    chrome: Regex | None = None
 
 
 class Answers(Section, frozen=True, kw_only=True):
@@ -167,8 +171,6 @@ class Answers(Section, frozen=True, kw_only=True):
     button: Regex | None = None
     # Says that part of the command, diff or plan is not shown.
     hidden: Regex | None = None
-    # Removed from the body: parts that change while the question stays the same.
-    chrome: Regex | None = None
 
 
 class Profile(Section, frozen=True, kw_only=True):
@@ -183,6 +185,8 @@ class Profile(Section, frozen=True, kw_only=True):
     sidebar: Regex | None = None
     # Pop-ups drawn over the conversation.
     overlays: tuple[Regex, ...] = ()
+    # Found over the input box while the user has scrolled back, so that the latest turn is not in sight.
+    scrolled_back: Regex | None = None
     # Lines left out of replies and activity.
     noise: tuple[Regex, ...] = ()
     # Columns at the right that the conversation never reaches.

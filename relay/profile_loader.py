@@ -135,6 +135,6 @@ def _by_name(message: str, table: Table) -> str:
         entry = table[found[1]][int(found[2])]
         return f"{found[1]}[{entry.get('name', found[2]) if isinstance(entry, dict) else found[2]}]"
 
-    return re.sub(rf"(?<=at `\$\.)({'|'.join(_NAMED_LISTS)})\[(\d+)\](?=[^`]*`$)", name, message).replace(
+    return re.sub(rf"(?<= `\$\.)({'|'.join(_NAMED_LISTS)})\[(\d+)\](?=[^`]*`$)", name, message).replace(
         "`$.", "`"
     )

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from relay.profile import BoxLayout, Draft, Profile
-from relay.screen.frame import Frame, Style, cells, indent_of
+from relay.screen.frame import Frame, cells, indent_of
 from relay.screen.wrap import squash, unwrap
 
 _LINES_ABOVE = 5
@@ -34,6 +34,8 @@ def find_box(frame: Frame, profile: Profile) -> Box | None:
             first = layout.first.match(frame.lines[row] + "  ")
             if first is None or (top := _top(frame, layout, row)) is None:
                 continue
+            if layout.shaded and not _shade_begins(frame, row - 1, first.end()):
+                continue
             bottom = _bottom(frame, layout, row, first.end())
             if bottom is not None and bottom - layout.trim > row and _has_footer(frame, layout, bottom):
                 kept = first.groupdict().get("keep") or ""
@@ -52,6 +54,13 @@ def _top(frame: Frame, layout: BoxLayout, row: int) -> int | None:
     if found is None:
         return None
     return row - above.count("\n", found.start("top" if found.groupdict().get("top") else 0))
+
+
+def _shade_begins(frame: Frame, row: int, column: int) -> bool:
+    if row < 1:
+        return False
+    over, edge, text = (frame.style(at, column).background for at in (row - 1, row, row + 1))
+    return over != edge == text
 
 
 def _bottom(frame: Frame, layout: BoxLayout, first: int, column: int) -> int | None:
@@ -83,7 +92,7 @@ def read_box(frame: Frame, box: Box, profile: Profile) -> BoxText:
     rules = profile.draft
     lines = [frame.lines[row][box.column :] for row in box.rows]
     right = _right_edge(frame, box)
-    if frame.lines[box.rows[0]].lstrip().startswith(("│", "┃")):
+    if _has_sides(frame, box):
         lines = [line.rstrip("│┃").rstrip() if cells(line) + box.column >= right else line for line in lines]
     scrolled = False
     if rules.scrolled and rules.scrolled.search("\n".join(frame.lines[box.top : box.bottom + 1])):
@@ -102,31 +111,31 @@ def read_box(frame: Frame, box: Box, profile: Profile) -> BoxText:
     return BoxText(draft or None, not (scrolled or tall or stands_in), len(joined) < len(lines))
 
 
+def _has_sides(frame: Frame, box: Box) -> bool:
+    line = frame.lines[box.rows[0]].strip()
+    return len(line) > 1 and line[0] == line[-1] and line[0] in "│┃"
+
+
 def _right_edge(frame: Frame, box: Box) -> int:
-    """A drawn bottom edge gives the width of a box that is narrower than its pane."""
+    """A drawn edge gives the width of a box that is narrower than its pane."""
     edge = frame.lines[box.bottom] if box.bottom < len(frame.lines) else ""
-    return cells(edge) if edge.endswith(("─", "▀", "╯")) else frame.width
+    if edge.endswith(("─", "▀", "╯")):
+        return cells(edge)
+    return cells(frame.lines[box.rows[0]]) if _has_sides(frame, box) else frame.width
 
 
 def _is_ghost(frame: Frame, box: Box, rules: Draft, lines: list[str]) -> bool:
-    """Whether the whole text is the agent's own, judged without the help of dimness."""
-    at_start = frame.cursor == (box.column, box.rows[0])
+    """Whether the whole text is the agent's own. Any text before the cursor was typed."""
+    first = box.rows[0]
+    at_start = frame.cursor == (box.column, first)
     if frame.cursor is not None and frame.cursor[1] in box.rows and not at_start:
-        return (
-            frame.cursor[1] == box.rows[0]
-            and frame.cursor[0] < box.column + 2
-            and _is_placeholder(rules, lines)
-        )
-    if _is_placeholder(rules, lines):
-        return True
-    if frame.coloured:
         return False
+    known = rules.placeholder is not None and bool(rules.placeholder.fullmatch(squash(" ".join(lines))))
+    if frame.coloured:
+        style = frame.style(first, len(frame.lines[first].rstrip("│┃ ")) - 1)
+        return known and (style.dim or bool(style.colour))
     footer = "\n".join(frame.lines[box.bottom :])
-    return rules.empty_footer is not None and (at_start or rules.empty_footer.search(footer) is not None)
-
-
-def _is_placeholder(rules: Draft, lines: list[str]) -> bool:
-    return rules.placeholder is not None and rules.placeholder.fullmatch(squash(" ".join(lines))) is not None
+    return known or (rules.empty_footer is not None and (at_start or bool(rules.empty_footer.search(footer))))
 
 
 def _without_dim_tail(frame: Frame, box: Box, lines: list[str]) -> list[str]:
@@ -134,7 +143,7 @@ def _without_dim_tail(frame: Frame, box: Box, lines: list[str]) -> list[str]:
     seen_dim = False
     for index in reversed(range(len(lines))):
         line = lines[index]
-        styles: list[Style] = frame.styles(box.rows[index])[box.column :]
+        styles = frame.styles(box.rows[index])[box.column :]
         for offset in reversed(range(len(line))):
             if line[offset] == " ":
                 continue

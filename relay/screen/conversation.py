@@ -1,5 +1,7 @@
 """Groups blocks into turns, and says how the latest one stands."""
 
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -10,6 +12,7 @@ from relay.screen.frame import Frame
 from relay.screen.wrap import squash
 
 _MAX_ACTIVITY = 40
+_JSON_MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)++)"')
 _CLOSING = (Role.END, Role.INTERRUPTED, Role.ERROR)
 
 
@@ -54,6 +57,14 @@ def _queued(block: Block, text: str) -> list[str]:
     return [message for part in block.rule.item.split(text)[1:] if (message := squash(part))]
 
 
+def _plain_error(text: str) -> str:
+    """An API's answer is often printed as raw JSON; its message is what the user needs."""
+    found = _JSON_MESSAGE.search(text, 0, 2000)
+    if found is None or "{" not in text[: found.start()]:
+        return text
+    return text.partition("{")[0].lstrip("[") + found[1].replace('\\"', '"')
+
+
 def _add(talk: Conversation, role: Role, text: str, *, whole: bool) -> None:
     talk.status = talk.unfinished = ""
     if role is Role.USER:
@@ -78,7 +89,7 @@ def _add(talk: Conversation, role: Role, text: str, *, whole: bool) -> None:
         turn = replace(turn, interrupted=True, error=None)
         talk.error = ""
     elif role is Role.ERROR:
-        talk.error = squash(text)
+        talk.error = _plain_error(squash(text))
         turn = replace(turn, error=talk.error)
     talk.exchanges[-1] = turn
     if role is not Role.END:

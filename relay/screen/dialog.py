@@ -95,12 +95,12 @@ def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, 
         begins = next(
             (row for row in reversed(range(menu.first)) if rule.begins.match(view.lines[row])), None
         )
-        top, whole = (top, False) if begins is None else (begins, True)
+        top, whole = (top, False) if begins is None else (min(top, begins), True)
     head = "\n".join(view.lines[top : menu.first])
     if profile.answers.hidden and profile.answers.hidden.search("\n".join(view.lines[top:])):
         whole = False
-    if profile.answers.chrome:
-        head = profile.answers.chrome.sub("", head)
+    if rule and rule.chrome:
+        head = rule.chrome.sub("", head)
     lines = ["" if _RULE_LINE.match(line) else line.rstrip() for line in head.split("\n")]
     lines = unwrap(lines, view.room, view.breaks, prose=True, wary=kind is PromptKind.PERMISSION)
     question, detail = _split_question(lines, rule)

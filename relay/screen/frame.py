@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from relay.profile import Profile
 from relay.reading import Capture
@@ -88,13 +89,18 @@ def parse_frame(capture: Capture, profile: Profile) -> Frame:
     if profile.sidebar and (panel := _sidebar_column(lines, profile.sidebar)):
         width = panel
         lines = [_cut(line, panel) for line in lines]
-    for overlay in profile.overlays:
-        lines = [overlay.sub(blank, line) for line in lines]
     cursor = None
     if capture.cursor_x is not None and capture.cursor_y is not None:
         cursor = (capture.cursor_x, capture.cursor_y - dropped)
     coloured = any(style != PLAIN for line in runs for _, style in line)
     return Frame([line.rstrip() for line in lines], runs, width, height, coloured, cursor)
+
+
+def without_overlays(frame: Frame, profile: Profile) -> Frame:
+    lines = frame.lines
+    for overlay in profile.overlays:
+        lines = [overlay.sub(blank, line).rstrip() for line in lines]
+    return replace(frame, lines=lines)
 
 
 def blank(found: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from relay.screen.blocks import find_starts, split_blocks
 from relay.screen.box import Box, BoxText, find_box, has_keyboard, read_box
 from relay.screen.conversation import Conversation, read_conversation
 from relay.screen.dialog import Dialog, find_dialog, prompt_id
-from relay.screen.frame import MAX_COLUMNS, Frame, parse_frame
+from relay.screen.frame import MAX_COLUMNS, Frame, parse_frame, without_overlays
 from relay.screen.shell import ends_in_shell_prompt, is_shell
 from relay.screen.wrap import squash
 
@@ -30,12 +30,16 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
     box = find_box(frame, profile)
     if gone := _gone(capture, frame, box, tail):
         return Reading(state=State.GONE, rule=gone, blocked="the agent has exited")
-    starts = find_starts(frame, profile)
+    # Only the conversation is cleared of pop-ups: a command or a draft that looks like one must stay whole.
+    cleared = without_overlays(frame, profile)
+    starts = find_starts(cleared, profile)
     dialog = find_dialog(frame, profile, box, starts)
     if dialog and dialog.prompt.focused:
         box = None
     end = dialog.top if dialog else box.top if box else len(frame.lines)
-    talk = read_conversation(split_blocks(frame, starts, end), frame, profile)
+    talk = read_conversation(split_blocks(cleared, starts, end), cleared, profile)
+    if profile.scrolled_back and profile.scrolled_back.search("\n".join(frame.lines[:end][-_ABOVE_LINES:])):
+        talk = Conversation(status=talk.status)
     hits = _matching_rules(profile, _regions(capture, frame, box, talk, tail))
     state, rule, tentative, detail = _decide(dialog, box, hits)
     mode = next((hit.mode for hit, _ in hits if hit.mode), InputMode.TEXT) if box else None
@@ -44,7 +48,8 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
     prompt = dialog.prompt if dialog else None
     if state is State.WAITING and prompt is None:
         # It may be drawn over the conversation.
-        prompt, detail, turn = _unread_prompt(detail, tail), None, Exchange(message=None)
+        question = next(found for hit, found in hits if hit.state)
+        prompt, detail, turn = _unread_prompt(question, tail), None, Exchange(message=None)
     return Reading(
         state=state,
         rule=rule,
