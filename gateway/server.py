@@ -1,6 +1,7 @@
 """Runs the gateway under uvicorn until it is told to stop."""
 
 import asyncio
+import copy
 import errno
 import signal
 import socket
@@ -11,11 +12,12 @@ from pathlib import Path
 
 import uvicorn
 
+from gateway import tls
 from gateway.api.app import create_app
 from gateway.datadir import DataDir
 from gateway.errors import Unavailable
 from gateway.service import Gateway
-from gateway.settings import ServerSettings, Settings
+from gateway.settings import HttpsSettings, ServerSettings, Settings
 from relay import Profile
 
 MAX_FRAME_BYTES = 16 * 2**20
@@ -54,17 +56,32 @@ async def serving(
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        server = _Server(config)
+        gateway.listeners.plain = listener.getsockname()[:2]
+        servers = {_Server(config): listener}
+        if settings.https.enabled:
+            secure = stack.enter_context(_listen(settings.https, "--https-port"))
+            servers[_secured(config, gateway, secure, data)] = secure
         async with gateway.running():
-            task = asyncio.create_task(server.serve([listener]))
+            tasks = [asyncio.create_task(server.serve([opened])) for server, opened in servers.items()]
             try:
                 url = _url(listener)
                 data.announce(url)
                 yield Serving(gateway, url, data.token())
             finally:
                 gateway.dismiss_clients()
-                server.should_exit = True
-                await task
+                for server in servers:
+                    server.should_exit = True
+                await asyncio.gather(*tasks)
+
+
+def _secured(plain: uvicorn.Config, gateway: Gateway, listener: socket.socket, data: DataDir) -> _Server:
+    """The same application again, so that local clients need not trust a certificate."""
+    config = copy.copy(plain)
+    config.lifespan = "off"
+    config.load()
+    host, _ = gateway.listeners.secure = listener.getsockname()[:2]
+    config.ssl, gateway.listeners.certificate = tls.prepare(gateway.settings.https, host, data.path)
+    return _Server(config)
 
 
 def stop_on_signal() -> asyncio.Event:
@@ -74,12 +91,12 @@ def stop_on_signal() -> asyncio.Event:
     return stop
 
 
-def _listen(server: ServerSettings) -> socket.socket:
+def _listen(server: ServerSettings | HttpsSettings, flag: str = "--port") -> socket.socket:
     family = socket.AF_INET6 if ":" in server.host else socket.AF_INET
     try:
         listener = socket.create_server((server.host, server.port), family=family)
     except OSError as error:
-        advice = "another with --port" if error.errno == errno.EADDRINUSE else "another --host or --port"
+        advice = f"another with {flag}" if error.errno == errno.EADDRINUSE else f"another --host or {flag}"
         message = f"cannot listen on {server.host} port {server.port} ({error.strerror}): choose {advice}"
         raise Unavailable("cannot_listen", message) from error
     # Accepted sockets inherit this; without it a small reply can wait 40 ms for an acknowledgement.

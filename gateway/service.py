@@ -5,12 +5,17 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from gateway.addresses import Listeners
 from gateway.datadir import DataDir
+from gateway.display_name import DisplayName
 from gateway.errors import Unavailable
 from gateway.fleet import Fleet
 from gateway.journal.journal import Journal
 from gateway.latest import LatestAnswer
 from gateway.lens.devices import Devices
+from gateway.lens.hindsight import Hindsight
+from gateway.pairing import Pairing
+from gateway.push.service import Push
 from gateway.routing import compile_grammar
 from gateway.settings import Settings
 from gateway.speech.errors import SpeechUnavailable
@@ -61,6 +66,12 @@ class Gateway:
         )
         self.runner = Runner(parts, self.speech)
         journal.listen(self.latest.hear)
+        self.pairing = Pairing(self.tokens)
+        self.listeners = Listeners(page := settings.server.public_url)
+        self.hindsight = Hindsight(journal, self.devices)
+        self.display_name = DisplayName(journal, data.path, settings.display_name)
+        self.push = Push(settings.alerts, lambda: self.display_name.name, page, self.supervisor.failing)
+        journal.listen(self.push.hear)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -74,6 +85,7 @@ class Gateway:
             self.supervisor.start("tmux", self.relay.run)
             self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
             self.supervisor.start("alerts", self.announcer.run, Unavailable)
+            self.supervisor.start("push", self.push.run)
             self.supervisor.start("answer file", self.latest.run, OSError)
             self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
             self.runner.resume()

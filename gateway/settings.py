@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from gateway.folders import DEFAULT_PORT
+from gateway.push.settings import AlertSettings
 from gateway.speech.settings import SpeechSettings
 from gateway.turns.notes import DEFAULT_PREFIX, check_template
 from hud import HudSettings
@@ -15,6 +16,8 @@ from relay import HostSettings, RelaySettings
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86_400)]
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f]+\Z", max_length=1000)]
 Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]+\S*\Z")]
+Origin = Annotated[str, Meta(pattern=r"^https?://[^\s/?#]+/?\Z")]
+ShownName = Annotated[str, Meta(pattern=r"^(?!\s)[^\x00-\x1f\x7f-\x9f]+\Z", max_length=40)]
 
 
 class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -24,6 +27,15 @@ class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class ServerSettings(Table, frozen=True, kw_only=True):
     host: Line = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT
+    public_url: Origin | None = None
+
+
+class HttpsSettings(Table, frozen=True, kw_only=True):
+    enabled: bool = False
+    host: Line = "0.0.0.0"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT + 1
+    certificate: Line | None = None
+    key: Line | None = None
 
 
 class AgentSettings(Table, frozen=True, kw_only=True):
@@ -66,7 +78,10 @@ class Settings(Table, frozen=True, kw_only=True):
     owner: Line = field(default_factory=_login_name)
     default_agent: Line = "life_manager"
     prefix: Line = DEFAULT_PREFIX
+    display_name: ShownName = "murmux"
     server: ServerSettings = ServerSettings()
+    https: HttpsSettings = HttpsSettings()
+    alerts: AlertSettings = AlertSettings()
     speech: SpeechSettings = SpeechSettings()
     tmux: RelaySettings = RelaySettings()
     hosts: dict[str, HostSettings] = {}

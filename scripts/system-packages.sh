@@ -30,6 +30,7 @@ need '[ "$(uname)" != Linux ] || [ -s /etc/ssl/certs/ca-certificates.crt ]' ca-c
 
 if [ "$purpose" = test ]; then
     need 'has git' git git
+    need 'has chromium || [ -d /Applications/Chromium.app ]' 'chromium fonts-dejavu-core' chromium
     need 'has npm' 'nodejs npm' node
     need '[ -x /usr/sbin/sshd ]' openssh-server
     need 'has pulseaudio && has pactl' 'pulseaudio pulseaudio-utils' pulseaudio

@@ -9,7 +9,7 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
-from gateway.api import agents, auth, errors, events, health, tokens, turns
+from gateway.api import agents, auth, errors, events, health, pairing, plain, push, tokens, turns, web
 from gateway.api.bodies import MAX_JSON_BYTES
 from gateway.api.socket import connection
 from gateway.service import Gateway
@@ -20,6 +20,10 @@ SUBJECTS = (
     agents,
     events,
     tokens,
+    pairing,
+    plain,
+    push,
+    web,
     connection,
 )
 

@@ -17,6 +17,8 @@ ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:+=@~-]{0,127}\Z"
 
 TurnId = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
 DeviceName = Annotated[str, msgspec.Meta(pattern=r"^[ -~]{1,64}\Z")]
+SawPrompt = Annotated[str, msgspec.Meta(max_length=200)]
+Age = Annotated[float, msgspec.Meta(ge=0, le=1e10)]
 AnyRequest = Request[Any, Any, Any]
 
 
@@ -24,6 +26,8 @@ class Note(msgspec.Struct, kw_only=True):
     text: str
     id: TurnId | None = None
     device: DeviceName | None = None
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
 
 
 class Said(msgspec.Struct, kw_only=True):
@@ -31,6 +35,8 @@ class Said(msgspec.Struct, kw_only=True):
     audio: bytes | None = None
     id: TurnId | None = None
     device: DeviceName | None = None
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
 
 
 async def read_said(request: AnyRequest, max_audio_bytes: int) -> Said:
@@ -39,10 +45,10 @@ async def read_said(request: AnyRequest, max_audio_bytes: int) -> Said:
         if media_type == "multipart/form-data":
             parts = await _read_parts(request, options.get("boundary", ""), max_audio_bytes)
             fields = {name: data if name == "audio" else data.decode() for name, data in parts.items()}
-            said = msgspec.convert(fields, Said)
+            said = msgspec.convert(fields, Said, strict=False)
         else:
             note = msgspec.json.decode(await read_body(request, MAX_JSON_BYTES), type=Note)
-            said = Said(text=note.text, id=note.id, device=note.device)
+            said = Said(**msgspec.structs.asdict(note))
     except (msgspec.MsgspecError, MultipartError, UnicodeDecodeError, RecursionError) as error:
         raise BadInput("bad_request", f"send JSON with `text`, or multipart with `audio`: {error}") from error
     if (said.text is None) == (said.audio is None):

@@ -57,7 +57,10 @@ async def ask(request: AnyRequest, gateway: NamedDependency[Gateway], wait: Wait
     """Route a spoken or typed utterance. Answers once the turn is stored."""
     said = await read_said(request, gateway.settings.speech.max_bytes)
     device = device_name(holder_of(request), said.device)
-    turn = await gateway.runner.submit(Utterance(id=said.id, text=said.text, audio=said.audio, device=device))
+    aim = gateway.hindsight.aim(device, said.saw_prompt, said.age)
+    turn = await gateway.runner.submit(
+        Utterance(id=said.id, text=said.text, audio=said.audio, device=device, aim=aim)
+    )
     return await settled(gateway, turn.id, wait)
 
 

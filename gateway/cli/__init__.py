@@ -14,6 +14,8 @@ COMMANDS = {
     "talk": "Speak from this computer's microphone.",
     "agents": "List the agents and their states.",
     "watch": "Print updates as they happen.",
+    "pair": "Connect a phone or glasses with a QR code.",
+    "devices": "List and revoke paired devices.",
     "up": "Start the configured agents that are not running.",
     "capture": "Save an agent's pane as a fixture for a bug report.",
     "explain": "Show how a screen, sentence or reply is read.",

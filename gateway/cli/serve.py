@@ -21,15 +21,30 @@ from relay import Profile
 @config_option
 @click.option("--host", help="The address to listen on. The default is loopback.")
 @click.option("--port", type=click.IntRange(0, 65_535), help="The port; 0 takes a free one.")
+@click.option("--https", is_flag=True, help="Also serve HTTPS on every address, for a phone.")
+@click.option("--https-port", type=click.IntRange(0, 65_535), help="Its port; implies --https.")
+@click.option("--certificate", "--cert", metavar="FILE", help="Your own, as PEM; implies --https.")
+@click.option("--key", metavar="FILE", help="The certificate's key.")
 @data_dir_option
 @socket_option
 def command(
-    config: Path | None, host: str | None, port: int | None, data_dir: Path, tmux_socket: str | None
+    config: Path | None,
+    host: str | None,
+    port: int | None,
+    data_dir: Path,
+    tmux_socket: str | None,
+    https: bool,
+    https_port: int | None,
+    certificate: str | None,
+    key: str | None,
 ) -> None:
     """Run the gateway for the agents in your tmux."""
     settings = with_tmux_socket(load_settings(config), tmux_socket)
     server = replace(settings.server, host=host or settings.server.host)
     settings = replace(settings, server=server if port is None else replace(server, port=port))
+    secure = {"port": https_port, "certificate": certificate, "key": key}
+    if (given := {name: value for name, value in secure.items() if value is not None}) or https:
+        settings = replace(settings, https=replace(settings.https, enabled=True, **given))
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     asyncio.run(_serve(settings, data_dir, agent_profiles(config)))
 
@@ -39,6 +54,9 @@ async def _serve(settings: Settings, data_dir: Path, profiles: Mapping[str, Prof
     async with serving(settings, data_dir, profiles) as running:
         source = "MURMUX_TOKEN" if os.environ.get("MURMUX_TOKEN") else data_dir / TOKEN_FILE
         click.echo(f"murmux is listening on {running.url}; its token is in {source}")
+        if secure := running.gateway.listeners.addresses().https:
+            click.echo(f"For phones it is listening on {secure[0]}")
+        click.echo("To connect a phone, run in another terminal: murmux pair")
         greeting = asyncio.create_task(_greet(running))
         await stop.wait()
         greeting.cancel()

@@ -133,6 +133,10 @@ class Alert(BaseEvent, frozen=True, kw_only=True, tag="alert"):
     prompt: PromptInfo | None = None
 
 
+class NameChanged(BaseEvent, frozen=True, kw_only=True, tag="name.changed"):
+    text: str
+
+
 Event = (
     TurnAccepted
     | TurnTranscribing
@@ -151,4 +155,5 @@ Event = (
     | PromptAnswered
     | PromptClosed
     | Alert
+    | NameChanged
 )

@@ -76,6 +76,8 @@ class Aim(Struct, frozen=True, kw_only=True):
     kept_turn: str | None = None
     candidates: tuple[str, ...] | None = None
     focus: str | None = None
+    # Seconds that the words waited on their device.
+    age: float = 0
 
 
 class Dossier(Struct, frozen=True, kw_only=True):

@@ -153,7 +153,8 @@ class Runner:
             if turn.intent in (Kind.ANSWER, Kind.INTERRUPT):
                 raise CutOff
             # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
-            await self.dispatcher.dispatch(turn, replace(aim, shown=False) if resumed else aim, stale=stale)
+            aim = replace(aim, shown=False) if resumed else aim
+            await self.dispatcher.dispatch(turn, aim, stale=stale or aim.age > limits.fresh_seconds)
         entry = ledger.entry(turn_id)
         if entry.turn.state is TurnState.QUEUED and stale:
             if entry.dossier.payload_is_draft:

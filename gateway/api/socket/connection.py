@@ -147,7 +147,9 @@ class _Connection:
             case frames.Abort():
                 microphone.abort()
             case frames.Text():
-                turn = await self._gateway.runner.submit(Utterance(id=frame.id, text=frame.text, device=name))
+                aim = self._gateway.hindsight.aim(name, frame.saw_prompt, frame.age)
+                said = Utterance(id=frame.id, text=frame.text, device=name, aim=aim)
+                turn = await self._gateway.runner.submit(said)
                 self._queue(frames.Stored(turn=turn.id, state=turn.state))
             case frames.Page():
                 self._gateway.devices.get(name).turn_page(_STEPS[frame.move])

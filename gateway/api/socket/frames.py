@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from gateway.api.bodies import DeviceName, TurnId
+from gateway.api.bodies import Age, DeviceName, SawPrompt, TurnId
 from gateway.journal.records import TurnState
 
 
@@ -23,6 +23,8 @@ class Start(Frame, frozen=True, kw_only=True, tag="start"):
     id: TurnId | None = None
     rate: int = 16_000
     mode: Literal["hold", "tap", "hands_free"] = "hold"
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
 
 
 class Stop(Frame, frozen=True, kw_only=True, tag="stop"):
@@ -36,6 +38,8 @@ class Abort(Frame, frozen=True, kw_only=True, tag="abort"):
 class Text(Frame, frozen=True, kw_only=True, tag="text"):
     text: str
     id: TurnId | None = None
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
 
 
 class Page(Frame, frozen=True, kw_only=True, tag="page"):

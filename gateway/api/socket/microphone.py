@@ -33,6 +33,7 @@ class _Take:
         self.aim: Aim | None = None
         self._gateway = gateway
         self._device = device
+        self._start = start
         self._stillness = ExitStack()
         self.recording: Recording = gateway.speech.listen(
             start.rate,
@@ -42,7 +43,7 @@ class _Take:
 
     def begin(self) -> None:
         if self.aim is None:
-            self.aim = self._gateway.devices.aim(self._device)
+            self.aim = self._gateway.hindsight.aim(self._device, self._start.saw_prompt, self._start.age)
             self._stillness.enter_context(self._gateway.devices.get(self._device).held())
 
     def finish(self) -> asyncio.Task[Transcript]:

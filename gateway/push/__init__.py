@@ -1,0 +1,1 @@
+"""Alerts for a locked phone: ntfy and a plain webhook."""
