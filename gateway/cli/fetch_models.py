@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from gateway.cli.options import config_option
 from gateway.config_file import load_settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import ensure_model
 
 
 @click.command("fetch-models")
-@click.option("--config", type=click.Path(dir_okay=False, path_type=Path), help="The configuration file.")
+@config_option
 def command(config: Path | None) -> None:
     """Download and convert the configured models, so that serve needs no network."""
     model = load_settings(config).speech.model

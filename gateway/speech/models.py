@@ -1,5 +1,6 @@
 """From the `model` setting to a folder that CTranslate2 can load."""
 
+import contextlib
 import hashlib
 import re
 import shutil
@@ -7,14 +8,18 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 import httpx
+import numpy as np
 import platformdirs
 from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
+from gateway.speech.audio import Samples
 from gateway.speech.download import Download
 from gateway.speech.errors import SpeechUnavailable
 
@@ -53,6 +58,20 @@ def ensure_model(model: str, stop: threading.Event | None = None) -> Path:
     return target
 
 
+def remembered(model: Path, compute: Callable[[], Samples]) -> Samples:
+    """What the model makes of silence, which takes seconds to compute and never changes."""
+    path = cache_folder() / f"{_version(model / 'model.bin')}.silence.npy"
+    with contextlib.suppress(OSError, ValueError, EOFError):
+        return np.asarray(np.load(path), np.float32)
+    value = compute()
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staged = path.with_name(f"{uuid.uuid4().hex}.npy")
+        np.save(staged, value)
+        staged.replace(path)
+    return value
+
+
 def _source(model: str) -> Path | str:
     """A folder, or the name of a repository."""
     size = "large-v3-turbo" if model == "turbo" else model
@@ -77,9 +96,14 @@ def _source(model: str) -> Path | str:
 def _cache_name(source: Path | str) -> str:
     if isinstance(source, str):
         return source.replace("/", "--")
-    weights = (source / "model.safetensors").stat()
-    version = f"{source} {weights.st_size} {weights.st_mtime_ns}"
-    return f"{source.name}-{hashlib.sha256(version.encode()).hexdigest()[:12]}"
+    return _version(source / "model.safetensors")
+
+
+def _version(weights: Path) -> str:
+    """A name that changes when the file does."""
+    status = weights.stat()
+    digest = hashlib.sha256(f"{weights} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()
+    return f"{weights.parent.name}-{digest[:12]}"
 
 
 def _holds(folder: Path, names: tuple[str, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ def frames(seconds: float) -> int:
     return round(seconds / FRAME_SECONDS)
 
 
-SURE, LIKELY = 0.5, 0.3
+CERTAIN, SURE, LIKELY = 0.95, 0.5, 0.3
 # Whisper answers noise with confident words, so sound is speech only after this many sure frames.
 FIRST_PROOF, LATER_PROOF = 5, 3
 # Doubtful sound this close to speech belongs to it.
@@ -52,10 +53,17 @@ class Phrase:
     """Equal for two phrases that hold the same speech and differ only in the silence after it."""
     overlaps: bool
     """It starts with the last seconds of the phrase before it."""
+    faint: bool = False
+    """The detector was never certain, so it may be a noise."""
 
     @property
     def seconds(self) -> float:
         return len(self.samples) / RATE
+
+
+class _Frame(NamedTuple):
+    samples: Samples
+    chance: float
 
 
 class Segmenter:
@@ -68,8 +76,8 @@ class Segmenter:
         self.version = 0
         """Changes whenever speech is added to the open phrase or cut from it."""
         self._pace = pace
-        self._open: list[tuple[Samples, bool]] = []
-        self._gap: list[Samples] = []
+        self._open: list[_Frame] = []
+        self._gap: list[_Frame] = []
         self._overlaps = False
         self._proof = 0
         self._doubt = 0
@@ -83,9 +91,9 @@ class Segmenter:
     def push(self, frame: Samples, chance: float) -> Phrase | None:
         """Take a frame and its chance of being speech. Returns a phrase if that completed one."""
         if self._is_speech(chance):
-            self._accept(frame)
+            self._accept(_Frame(frame, chance))
             return self._cut_if_long()
-        self._gap.append(frame)
+        self._gap.append(_Frame(frame, chance))
         self.quiet += 1
         if self.in_doubt:
             return None
@@ -96,10 +104,7 @@ class Segmenter:
 
     def so_far(self) -> Phrase | None:
         """The open phrase, as it would be if the speaker said no more."""
-        if not self._open:
-            return None
-        audio = [frame for frame, _ in self._open] + self._gap[:AFTER]
-        return Phrase(np.concatenate(audio), self.version, self._overlaps)
+        return self._phrase(self._open + self._gap[:AFTER], self.version) if self._open else None
 
     def close(self) -> Phrase | None:
         phrase = self.so_far()
@@ -118,10 +123,12 @@ class Segmenter:
             self._proof += chance >= SURE
         return self._proof >= (LATER_PROOF if self.heard_speech else FIRST_PROOF)
 
-    def _accept(self, frame: Samples) -> None:
-        silent = len(self._gap) - max(0, self._doubt - 1)
-        self._open += [(held, index >= silent) for index, held in enumerate(self._gap)]
-        self._open.append((frame, True))
+    def _phrase(self, held: list[_Frame], version: int | None) -> Phrase:
+        faint = max(frame.chance for frame in held) < CERTAIN
+        return Phrase(np.concatenate([frame.samples for frame in held]), version, self._overlaps, faint)
+
+    def _accept(self, frame: _Frame) -> None:
+        self._open += [*self._gap, frame]
         self._gap = []
         self.heard_speech = True
         self.version += 1
@@ -140,16 +147,15 @@ class Segmenter:
     def _pauses(self) -> list[tuple[int, int]]:
         """The length and the middle of each pause that leaves a phrase of some length before it."""
         pauses, start = [], 0
-        for voiced, run in groupby(voiced for _, voiced in self._open):
+        for voiced, run in groupby(frame.chance >= LIKELY for frame in self._open):
             length = len(list(run))
             if not voiced and start >= SHORTEST_PHRASE + OVERLAP * self._overlaps:
-                # The detector is late to notice both silence and speech, so the true middle is earlier.
-                pauses.append((length, start + (length - 1) * 2 // 5))
+                pauses.append((length, start + length // 2))
             start += length
         return pauses
 
     def _cut(self, at: int, overlap: int) -> Phrase:
-        phrase = Phrase(np.concatenate([frame for frame, _ in self._open[:at]]), None, self._overlaps)
+        phrase = self._phrase(self._open[:at], None)
         del self._open[: at - overlap]
         self._overlaps = overlap > 0
         return phrase

@@ -34,7 +34,7 @@ class Listener(Protocol):
     def guesses(self) -> bool:
         """Whether it is worth transcribing a phrase that may not be finished."""
 
-    async def extend(self, before: str, phrase: Phrase, ticket: Ticket) -> str:
+    async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, thorough: bool) -> str:
         """The text so far, with this phrase added."""
 
 
@@ -208,7 +208,8 @@ class Recording:
 
     async def _transcribe(self, earlier: asyncio.Task[str] | None, phrase: Phrase, ticket: Ticket) -> str:
         before = await asyncio.shield(earlier) if earlier else ""
-        return await self._listener.extend(before, phrase, ticket)
+        # A phrase that was cut from behind the speaker is not the last, so nobody is waiting for it.
+        return await self._listener.extend(before, phrase, ticket, thorough=phrase.version is None)
 
     def _show(self, task: asyncio.Task[str]) -> None:
         # A failure is passed along the phrases, and `finish` raises it.

@@ -21,6 +21,8 @@ from gateway.speech.worker import Ticket, Urgency, Worker
 __all__ = ["Clip", "Recording", "Speech", "Transcript"]
 
 CONTEXT_CHARACTERS = 120
+# Up to here an upload is a command, and speed matters most.
+COMMAND_SECONDS = 5
 
 
 class Clip:
@@ -85,7 +87,9 @@ class Speech:
         decoded = time.perf_counter()
         text = ""
         for phrase in clip.phrases:
-            text = await self.extend(text, phrase, Ticket(Urgency.FINAL))
+            text = await self.extend(
+                text, phrase, Ticket(Urgency.FINAL), thorough=clip.seconds > COMMAND_SECONDS
+            )
         spent = {"decode": decoded - began, "whisper": time.perf_counter() - decoded}
         timings = {stage: round(1000 * seconds) for stage, seconds in spent.items()}
         return Transcript(text=text, seconds=clip.seconds, timings=timings)
@@ -96,18 +100,20 @@ class Speech:
         """Start a recording of PCM at `rate`. Raises `BadAudio` if that is no usable rate."""
         return Recording(self, self._settings, rate, hands_free=hands_free, on_partial=on_partial)
 
-    async def extend(self, before: str, phrase: Phrase, ticket: Ticket) -> str:
-        """The text of a note so far, with its next phrase added."""
+    async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, thorough: bool) -> str:
+        """The text of a note so far, with its next phrase added. `thorough` spends time on a beam search."""
         settings = self._settings
         expected = hint(self._names(), settings.vocabulary, settings.wake_phrase, settings.language)
         # Whisper skips words that it is told have been said, and an overlap starts with such words.
         context = "" if phrase.overlaps else before[-CONTEXT_CHARACTERS:]
         text = None
-        if self._remote:
+        # A server would find words in what may be a noise. The local model can be asked whether it is one.
+        if self._remote and not (phrase.faint and self.ready):
             text = await self._remote.transcribe(phrase.samples, f"{expected} {context}".strip())
         if text is None:
             whisper = await self._local()
-            text = await self._worker.run(whisper.transcribe(phrase.samples, expected, context), ticket)
+            steps = whisper.transcribe(phrase, expected, context, thorough=thorough)
+            text = await self._worker.run(steps, ticket)
         return join(before, text, overlapping=phrase.overlaps)
 
     def _check_open(self) -> None:

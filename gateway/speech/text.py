@@ -12,7 +12,9 @@ _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ACRONYMS = frozenset(
     {"ai", "api", "aws", "cd", "ci", "cli", "db", "gpu", "llm", "ml", "qa", "sdk", "sql", "ui"}
 )
+_LOOP = re.compile(r"(.{2,}?)\1{2,}")
 LONGEST_NAME = 40
+ECHO_WORDS = 4
 LOOP_COMPRESSION = 2.4
 # Two seconds of fast speech, in words or Chinese characters.
 MOST_SHARED_WORDS = 14
@@ -23,20 +25,27 @@ MOST_TORN_WORDS = 3
 def speakable(name: str) -> str:
     """A window's name as someone would say it.
 
-    >>> [speakable(name) for name in ("life_manager", "api-gateway", "frontend2", "myApp")]
-    ['Life Manager', 'API Gateway', 'Frontend 2', 'My App']
+    >>> [speakable(name) for name in ("yams", "life_manager", "api-gateway", "frontend2", "myApp")]
+    ['Yams', 'life manager', 'API gateway', 'frontend 2', 'my app']
     """
-    parts = _NAME_PART.findall(name[:LONGEST_NAME])
-    return " ".join(
-        part.upper() if part.lower() in _ACRONYMS else part[0].upper() + part[1:] for part in parts
-    )
+    parts = [part.lower() for part in _NAME_PART.findall(name[:LONGEST_NAME])]
+    parts = [part.upper() if part in _ACRONYMS else part for part in parts]
+    # A capital marks a lone word as a name. Title Case would spread to the transcript, and garble it.
+    return parts[0][0].upper() + parts[0][1:] if len(parts) == 1 else " ".join(parts)
 
 
 def hint(names: Sequence[str], vocabulary: Sequence[str], wake_phrase: str, language: str) -> str:
-    """What Whisper is told was said just before. It copies the spelling, and the punctuation too."""
+    """What Whisper is told was said just before. It copies the spelling, and the style too.
+
+    It holds no "yes" or "approve", so that an unclear word is not nudged towards consent.
+    """
     agents, terms = _listed(map(speakable, names)), _listed(vocabulary)
     if language == "en":
-        sentences = [wake_phrase.capitalize(), terms, agents and f"Agents: {agents}"]
+        sentences = [
+            terms and f"We use {terms}",
+            wake_phrase[:1].upper() + wake_phrase[1:],
+            agents and f"My coding agents are {agents}. I tell them or ask them what to do",
+        ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
     # English words around the names would invite a translation.
     listed = _listed([terms, agents])
@@ -81,12 +90,17 @@ def repeats(text: str) -> bool:
     return is_loop(text)
 
 
+def without_loop(text: str) -> str:
+    """The text up to where it starts to say one thing over and over."""
+    loop = _LOOP.search(text)
+    return text[: loop.end(1)].strip() if loop else text
+
+
 def echoes(text: str, prompt: str) -> bool:
-    """Whether the text only recites a stretch of the prompt, longer than one name."""
-    said = words(text)
-    if said[:1] != ["agents"] and len(said) < 4:
-        return False
-    return f" {' '.join(said)} " in f" {' '.join(words(prompt))} "
+    """Whether the text recites a stretch of the prompt that is longer than a name."""
+    said, told = words(text), f" {' '.join(words(prompt))} "
+    stretches = (said[start : start + ECHO_WORDS] for start in range(len(said) - ECHO_WORDS + 1))
+    return any(f" {' '.join(stretch)} " in told for stretch in stretches)
 
 
 def join(before: str, after: str, *, overlapping: bool = False) -> str:

@@ -4,6 +4,7 @@ Stock Whisper encodes 30 seconds whatever it is given, which is most of the cost
 """
 
 import os
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,13 +19,18 @@ from tokenizers import Tokenizer as Vocabulary
 
 from gateway.speech.audio import RATE, Samples
 from gateway.speech.errors import SpeechUnavailable
+from gateway.speech.models import remembered
+from gateway.speech.phrases import Phrase
 from gateway.speech.settings import SpeechSettings
-from gateway.speech.text import echoes, repeats, tidy
+from gateway.speech.text import echoes, is_loop, join, repeats, tidy, without_loop, words
 from gateway.speech.worker import Steps
 
 FULL_WINDOW = 30.0
-PADDING_SECONDS = 3.0
-CAREFUL_BEAM = 5
+SHORTEST_WINDOW = 5.5
+PADDING_SECONDS, EXTRA_PADDING_SECONDS = 3.0, 7.0
+SHORTEST_HALVED = 6.0
+BEAM = 4
+NO_SPEECH = 0.5
 MOST_TOKENS = 224
 MOST_HINT_TOKENS, MOST_CONTEXT_TOKENS = 160, 48
 MOST_THREADS = 8
@@ -33,9 +39,20 @@ _HOP, _FFT = 160, 400
 
 class _Hearing(NamedTuple):
     text: str
-    confidence: float
-    """The mean log-probability of its tokens."""
     cut_short: bool
+
+
+def _sound(heard: _Hearing, hint: str, seconds: float) -> bool:
+    # People say two or three words a second, and long silences have been taken out.
+    too_few = len(words(heard.text)) < max(1, 0.8 * (seconds - 2))
+    return not (too_few or heard.cut_short or echoes(heard.text, hint))
+
+
+def _quietest(samples: Samples) -> int:
+    """The centre of the quietest tenth of a second in the middle third."""
+    span, third = RATE // 10, len(samples) // 3
+    starts = range(third, 2 * third, _HOP)
+    return min(starts, key=lambda at: float(np.square(samples[at : at + span]).sum())) + span // 2
 
 
 class Whisper:
@@ -43,6 +60,8 @@ class Whisper:
         self._model = ctranslate2.models.Whisper(
             str(folder), device, compute_type="int8" if device == "cpu" else "auto", intra_threads=threads
         )
+        self._folder = folder
+        self._silence: Samples | None = None
         self._on_cpu = device == "cpu"
         self._language = language
         self._vocabulary = Vocabulary.from_file(str(folder / "tokenizer.json"))
@@ -52,21 +71,57 @@ class Whisper:
         self._taper = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 
     def warm_up(self) -> None:
-        self._decode(self._encode(np.zeros(RATE, np.float32), 2), [], most_tokens=2)
+        if self._on_cpu:
+            self._silence = remembered(self._folder, self._encode_silence)
+        self._decode(self._encode(np.zeros(1, np.float32), 1), [], most_tokens=2)
 
-    def transcribe(self, samples: Samples, hint: str, context: str) -> Steps:
+    def transcribe(self, phrase: Phrase, hint: str, context: str, *, thorough: bool) -> Steps:
+        if phrase.faint:
+            if self._chance_of_no_speech(phrase.samples) > NO_SPEECH:
+                return ""
+            yield
+        return (yield from self._hear(phrase.samples, hint, context, thorough=thorough))
+
+    def _chance_of_no_speech(self, samples: Samples) -> float:
+        """Whisper's own opinion, which is worth having only without a prompt."""
+        encoded = self._encode(samples, max(SHORTEST_WINDOW, len(samples) / RATE + PADDING_SECONDS))
+        start = [*self._tokens.sot_sequence, self._tokens.no_timestamps]
+        (result,) = self._model.generate(
+            encoded, [start], beam_size=1, max_length=8, return_no_speech_prob=True
+        )
+        return float(result.no_speech_prob)
+
+    def _hear(self, samples: Samples, hint: str, context: str, *, thorough: bool) -> Steps:
+        """Each attempt is slower and safer than the last, and most phrases need only the first."""
         seconds = len(samples) / RATE
         prompt = self._prompt(hint, context)
-        encoded = self._encode(samples, seconds + PADDING_SECONDS if self._on_cpu else FULL_WINDOW)
-        yield
-        tokens_per_second = 8 if self._language == "en" else 24
-        heard = self._decode(encoded, prompt, most_tokens=16 + round(tokens_per_second * seconds))
-        if heard.text and not (heard.cut_short or repeats(heard.text) or echoes(heard.text, hint)):
+        quick = max(SHORTEST_WINDOW, seconds + PADDING_SECONDS)
+        heard = yield from self._attempt(samples, quick, prompt, BEAM if thorough or not self._on_cpu else 1)
+        if _sound(heard, hint, seconds) and not repeats(heard.text):
             return heard.text
         yield
-        encoded = self._encode(samples, FULL_WINDOW)
+        heard = yield from self._attempt(samples, quick + EXTRA_PADDING_SECONDS, prompt, BEAM)
+        if _sound(heard, hint, seconds) and not is_loop(heard.text):
+            return heard.text
         yield
-        return self._decode(encoded, prompt, most_tokens=MOST_TOKENS, beam=CAREFUL_BEAM).text
+        heard = yield from self._attempt(samples, FULL_WINDOW, [], BEAM)
+        if not heard.cut_short:
+            return heard.text
+        if seconds < SHORTEST_HALVED:
+            return without_loop(heard.text)
+        # Some scripts take more tokens for a long phrase than Whisper can write at once.
+        cut = _quietest(samples)
+        first = yield from self._hear(samples[:cut], hint, context, thorough=thorough)
+        return join(first, (yield from self._hear(samples[cut:], hint, "", thorough=thorough)))
+
+    def _attempt(
+        self, samples: Samples, window: float, prompt: list[int], beam: int
+    ) -> Generator[None, None, _Hearing]:
+        encoded = self._encode(samples, window)
+        yield
+        tokens_per_second = 10 if self._language == "en" else 30
+        most_tokens = 16 + round(tokens_per_second * len(samples) / RATE)
+        return self._decode(encoded, prompt, most_tokens=most_tokens, beam=beam)
 
     def _tokenizer(self, language: str) -> Tokenizer:
         if not self._model.is_multilingual and language not in ("en", "auto"):
@@ -91,8 +146,20 @@ class Whisper:
         return prompt and [self._tokens.sot_prev, *prompt]
 
     def _encode(self, samples: Samples, window: float) -> Any:
-        features = self._features(samples, 2 * int(min(window, FULL_WINDOW) * RATE / _HOP / 2))
-        return self._model.encode(ctranslate2.StorageView.from_array(features[None]))
+        window = min(window, FULL_WINDOW) if self._on_cpu else FULL_WINDOW
+        features = self._features(samples, 2 * int(window * RATE / _HOP / 2))
+        encoded = self._model.encode(ctranslate2.StorageView.from_array(features[None]))
+        if self._silence is None or window == FULL_WINDOW:
+            return encoded
+        return ctranslate2.StorageView.from_array(np.concatenate([np.array(encoded), self._silence], axis=1))
+
+    def _encode_silence(self) -> Samples:
+        """Every tenth position of the last 20 seconds of a silent window.
+
+        The decoder learnt to stop on seeing the long silence after speech, and without any it repeats
+        itself. This sample of it, put after a short window, serves almost as well and costs no encoding.
+        """
+        return np.array(self._encode(np.zeros(1, np.float32), FULL_WINDOW))[:, 509::10].copy()
 
     def _features(self, samples: Samples, columns: int) -> Samples:
         """The log-mel spectrogram of the samples at a usual level, followed by silence."""
@@ -120,10 +187,9 @@ class Whisper:
             # CTranslate2 counts the prompt, and generates at most half of this.
             max_length=max(2 * most_tokens, len(start) + most_tokens),
             suppress_tokens=self._suppressed,
-            return_scores=True,
         )
         ids = result.sequences_ids[0]
-        return _Hearing(tidy(tokens.decode(ids)), result.scores[0], len(ids) >= most_tokens)
+        return _Hearing(tidy(tokens.decode(ids)), len(ids) >= most_tokens)
 
 
 def load_whisper(folder: Path, settings: SpeechSettings) -> tuple[Whisper, str | None]:

@@ -1,0 +1,35 @@
+"""`murmux talk`."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from gateway.cli.client import connection
+from gateway.cli.options import data_dir_option
+from gateway.microphone.capture import microphones
+from gateway.microphone.link import Link
+from gateway.microphone.talker import Talker
+
+
+@click.command("talk")
+@click.option(
+    "--hands-free", is_flag=True, help="Act on speech that starts with an agent's name or the wake phrase."
+)
+@click.option("--microphone", metavar="NAME", help="A number from --list, or part of a name.")
+@click.option("--list", "list_only", is_flag=True, help="List the microphones.")
+@data_dir_option
+def command(hands_free: bool, microphone: str | None, list_only: bool, data_dir: Path) -> None:
+    """Speak from this computer's microphone. Space starts a note, and space again sends it."""
+    found = microphones()
+    if list_only:
+        click.echo("\n".join(found) or "No microphone was found.")
+        return
+    talker = Talker(hands_free=hands_free)
+    try:
+        with suppress(KeyboardInterrupt):
+            asyncio.run(Link(connection(data_dir), talker).run(microphone))
+    finally:
+        if talker.unstored:
+            click.echo("The gateway did not acknowledge your last note: it may not have been sent.", err=True)

@@ -1,0 +1,1 @@
+"""The client behind `murmux talk`: a computer's microphone, a level meter and the HUD."""
