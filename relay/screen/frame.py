@@ -58,6 +58,8 @@ class Frame(Struct, frozen=True):
     coloured: bool
     # Column and row.
     cursor: tuple[int, int] | None
+    # All of the text, side panel included: a picker may be drawn across both.
+    text: str
 
     def style(self, row: int, offset: int) -> Style:
         found = PLAIN
@@ -78,14 +80,15 @@ class Frame(Struct, frozen=True):
 
 
 def parse_frame(capture: Capture, profile: Profile) -> Frame:
-    text = _CONTROL.sub("", capture.screen[-_MAX_CHARS:]).replace("\xa0", " ")
-    rows = _OTHER_ESCAPE.sub("", text).removesuffix("\n").split("\n")
+    raw = _CONTROL.sub("", capture.screen[-_MAX_CHARS:]).replace("\xa0", " ")
+    rows = _OTHER_ESCAPE.sub("", raw).removesuffix("\n").split("\n")
     height = len(rows)
     while rows and not rows[-1].strip():
         rows.pop()
     dropped = max(0, len(rows) - MAX_ROWS)
     lines, runs = _split_styles(rows[dropped:])
     width = capture.width or max(map(cells, lines), default=0)
+    text = "\n".join(line.rstrip() for line in lines)
     if profile.sidebar and (panel := _sidebar_column(lines, profile.sidebar)):
         width = panel
         lines = [_cut(line, panel) for line in lines]
@@ -93,7 +96,7 @@ def parse_frame(capture: Capture, profile: Profile) -> Frame:
     if capture.cursor_x is not None and capture.cursor_y is not None:
         cursor = (capture.cursor_x, capture.cursor_y - dropped)
     coloured = any(style != PLAIN for line in runs for _, style in line)
-    return Frame([line.rstrip() for line in lines], runs, width, height, coloured, cursor)
+    return Frame([line.rstrip() for line in lines], runs, width, height, coloured, cursor, text)
 
 
 def without_overlays(frame: Frame, profile: Profile) -> Frame:

@@ -75,8 +75,7 @@ def guess_profile(capture: Capture, profiles: Mapping[str, Profile]) -> Profile:
     command = capture.command.rpartition("/")[2]
 
     def fit(profile: Profile) -> tuple[bool, float]:
-        frame = parse_frame(capture, profile)
-        text = "\n".join([capture.title[:MAX_COLUMNS], *frame.lines])
+        text = f"{capture.title[:MAX_COLUMNS]}\n{parse_frame(capture, profile).text}"
         marks = sum(mark.search(text) is not None for mark in profile.marks)
         reading = read_screen(capture, profile)
         understood = reading.mode is not None or bool(reading.prompt and reading.prompt.rows)
@@ -100,7 +99,7 @@ def _regions(
     above = [line for line in frame.lines[: box.top] if line][-_ABOVE_LINES:] if box else []
     return {
         Region.TITLE: capture.title[:MAX_COLUMNS].strip(),
-        Region.SCREEN: "\n".join(frame.lines),
+        Region.SCREEN: frame.text,
         Region.TAIL: "\n".join(tail),
         Region.ABOVE: "\n".join(above),
         Region.BOX: "\n".join(frame.lines[box.top : box.bottom]) if box else "",
