@@ -1,0 +1,38 @@
+"""Memories that agents and their owner share: a SQLite record, a Chroma index, and recall over both."""
+
+from memory.errors import BadMemory, MemoriesError, MemoryConflict, NoSuchMemory
+from memory.semantics import fetch_model
+from memory.settings import MemorySettings
+from memory.store import Memories
+from memory.values import (
+    SHARED,
+    Imported,
+    Match,
+    Memory,
+    Recall,
+    Revision,
+    Saved,
+    Source,
+    SourceCount,
+    Status,
+)
+
+__all__ = [
+    "SHARED",
+    "BadMemory",
+    "Imported",
+    "Match",
+    "Memories",
+    "MemoriesError",
+    "Memory",
+    "MemoryConflict",
+    "MemorySettings",
+    "NoSuchMemory",
+    "Recall",
+    "Revision",
+    "Saved",
+    "Source",
+    "SourceCount",
+    "Status",
+    "fetch_model",
+]

@@ -1,0 +1,232 @@
+"""The memory store as its users see it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from memory import embeddings, ranking, record, transfer, words
+from memory.candidates import Meaning, gather
+from memory.database import Database, Db
+from memory.semantics import Semantics
+from memory.settings import MemorySettings
+from memory.terms import query_terms
+from memory.text import checked_name, checked_scope, checked_text, pieces, plain, sentences
+from memory.values import (
+    SHARED,
+    Imported,
+    Match,
+    Memory,
+    Recall,
+    Revision,
+    Saved,
+    Source,
+    SourceCount,
+    Status,
+)
+
+CANDIDATES = 16
+NEIGHBOURS = 3
+QUERY_PIECES = 2
+TRANSFER_BATCH = 500
+OWNER = Source()
+
+
+class Memories:
+    """Call `open`, keep `run` going in a task, and `close` at the end. All but `run` work without the model.
+
+    A `scope` or `within` argument names an agent, which sees its own memories and the shared ones.
+    """
+
+    def __init__(self, settings: MemorySettings, folder: Path) -> None:
+        self._settings = settings
+        self._database = Database(folder / "memory.sqlite3")
+        self._semantics = Semantics(settings, folder, self._database)
+
+    async def open(self) -> None:
+        await self._database.open()
+        await self._database.write(words.refresh)
+        await self._database.scrub()
+
+    async def run(self) -> None:
+        """Load the model and keep the index up to date, until cancelled."""
+        if self._settings.model:
+            await self._semantics.run()
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def save(self, text: str, scope: str, source: Source = OWNER, *, pinned: bool = False) -> Saved:
+        text, scope = checked_text(text), checked_scope(scope)
+        checked_name(source.name, "source")
+        memory, new = await self._database.write(record.save, text, scope, source, pinned, time.time())
+        try:
+            meaning = await self._embed_now(memory)
+        finally:
+            self._semantics.wake()
+        near = await self._database.read(_neighbours, memory, meaning)
+        return Saved(**asdict(memory), new=new, neighbours=tuple(near[:NEIGHBOURS]))
+
+    async def update(
+        self,
+        memory_id: str,
+        *,
+        text: str | None = None,
+        scope: str | None = None,
+        pinned: bool | None = None,
+        revision: int | None = None,
+        source: Source = OWNER,
+        within: str | None = None,
+    ) -> Memory:
+        """New text makes a new revision. With `revision`, only if that is still the latest."""
+        checked_name(source.name, "source")
+        memory = await self._database.write(
+            record.update,
+            memory_id,
+            _visible_or_all(within),
+            text=None if text is None else checked_text(text),
+            scope=None if scope is None else checked_scope(scope),
+            pinned=pinned,
+            expected=revision,
+            source=source,
+            now=time.time(),
+        )
+        try:
+            if text or scope:
+                await self._embed_now(memory)
+        finally:
+            self._semantics.wake()
+        return memory
+
+    async def delete(self, memory_id: str, *, revision: int | None = None, within: str | None = None) -> None:
+        """When this returns, no revision's text is left in any file of the store."""
+        await asyncio.shield(self._erase(memory_id, _visible_or_all(within), revision))
+
+    async def get(self, memory_id: str, *, within: str | None = None) -> Memory:
+        return await self._database.read(record.get, memory_id, _visible_or_all(within))
+
+    async def history(self, memory_id: str) -> list[Revision]:
+        return await self._database.read(record.history, memory_id)
+
+    async def page(self, scope: str | None = None, *, limit: int = 50, offset: int = 0) -> list[Memory]:
+        return await self._database.read(record.page, _visible_or_all(scope), limit, offset)
+
+    async def scopes(self) -> dict[str, int]:
+        return await self._database.read(record.sizes)
+
+    async def sources(self) -> list[SourceCount]:
+        return await self._database.read(record.sources)
+
+    async def label(self, source: str, label: str) -> None:
+        """An empty label removes it."""
+        label = label.strip() and checked_name(label, "label")
+        await self._database.write(record.set_label, checked_name(source, "source"), label)
+
+    async def recall(self, query: str, scope: str | None, *, pinned: bool = True) -> Recall:
+        """What the agent should be given with this note: the relevant memories, then the pinned ones."""
+        began = time.perf_counter()
+        query, scopes = plain(query), await self._occupied(scope)
+        matches: list[Match] = []
+        count, meaning = 0, None
+        if scopes:
+            # "Yes, go ahead" is about nothing, whatever the model finds near it.
+            meaning = await self._meaning(query, scopes, CANDIDATES) if query_terms(query[:500]) else None
+            matches, count = await self._database.read(self._choose, query, scopes, meaning, pinned)
+        ms = round((time.perf_counter() - began) * 1000, 1)
+        return Recall(matches=tuple(matches), candidates=count, ms=ms, semantic=meaning is not None)
+
+    async def search(self, query: str, scope: str | None = None, *, limit: int = 10) -> list[Match]:
+        """The nearest memories, however far: the caller judges by their scores."""
+        query, scopes, count = plain(query), await self._occupied(scope), max(limit, CANDIDATES)
+        if not (query and scopes):
+            return []
+        meaning = await self._meaning(query, scopes, count)
+        ranked = await self._database.read(
+            lambda db: ranking.rank(query, gather(db, query, scopes, meaning, count))
+        )
+        return ranked[:limit]
+
+    async def status(self) -> Status:
+        model, semantics = self._settings.model, self._semantics
+        ready, error = semantics.ready or not model, "; ".join(semantics.errors.values()) or None
+        total, remaining = await self._database.read(
+            lambda db: (sum(record.sizes(db).values()), embeddings.remaining(db, model) if model else 0)
+        )
+        return Status(
+            ready=ready, model=model, total=total, indexed=total - remaining, remaining=remaining, error=error
+        )
+
+    def rebuild(self) -> None:
+        """Throw the index away and fill a new one from the record, in the background."""
+        self._semantics.rebuild()
+
+    async def export_lines(self) -> AsyncIterator[bytes]:
+        after = 0
+        while True:
+            lines, after = await self._database.read(transfer.export, after, TRANSFER_BATCH)
+            if not lines:
+                return
+            yield lines
+
+    async def import_lines(self, data: bytes) -> Imported:
+        lines = await asyncio.to_thread(transfer.parse, data, time.time())
+        added = 0
+        for start in range(0, len(lines), TRANSFER_BATCH):
+            added += await self._database.write(transfer.add, lines[start : start + TRANSFER_BATCH])
+            self._semantics.wake()
+        return Imported(added=added, skipped=len(lines) - added)
+
+    async def _erase(self, memory_id: str, within: record.Scopes, revision: int | None) -> None:
+        await self._database.write(record.delete, memory_id, within, revision)
+        self._semantics.wake()
+        await self._database.scrub()
+
+    async def _occupied(self, scope: str | None) -> list[str]:
+        visible = _visible_or_all(scope)
+        return [name for name in await self.scopes() if visible is None or name in visible]
+
+    async def _meaning(self, query: str, scopes: Sequence[str], count: int) -> Meaning | None:
+        texts = pieces(query[:2000])[:QUERY_PIECES]
+        if len(texts) == 1 and 1 < len(parts := sentences(query)) <= 4:
+            # One subject among several is lost in the vector of the whole.
+            texts += [part for part in parts if len(query_terms(part)) > 1]
+        return await self._semantics.meaning(texts, scopes, count)
+
+    async def _embed_now(self, memory: Memory) -> Meaning | None:
+        """So that the very next recall finds it by meaning. Long ones are left to the indexer."""
+        cut = pieces(memory.text)
+        meaning = await self._semantics.meaning(cut[:QUERY_PIECES], _visible(memory.scope), CANDIDATES)
+        if meaning and len(cut) <= QUERY_PIECES:
+            await self._database.write(embeddings.put, meaning.model, [(memory, meaning.vectors)])
+        return meaning
+
+    def _choose(
+        self, db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None, pinned: bool
+    ) -> tuple[list[Match], int]:
+        settings = self._settings
+        candidates = gather(db, query, scopes, meaning, CANDIDATES)
+        matches = ranking.relevant(
+            query, candidates, gate=settings.min_score, limit=settings.limit, budget=settings.budget_chars
+        )
+        if pinned:
+            chosen = {match.id for match in matches}
+            pins = (
+                Match(**asdict(pin), score=0) for pin in record.pinned_in(db, scopes) if pin.id not in chosen
+            )
+            matches += ranking.fitting(pins, settings.budget_chars)
+        return matches, len(candidates)
+
+
+def _neighbours(db: Db, memory: Memory, meaning: Meaning | None) -> list[Match]:
+    candidates = gather(db, memory.text, _visible(memory.scope), meaning, CANDIDATES)
+    return ranking.neighbours(memory.text, (other for other in candidates if other.memory.id != memory.id))
+
+
+def _visible(scope: str) -> list[str]:
+    return sorted({checked_scope(scope), SHARED})
+
+
+def _visible_or_all(scope: str | None) -> list[str] | None:
+    return None if scope is None else _visible(scope)
