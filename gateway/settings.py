@@ -60,6 +60,12 @@ class UpdateSettings(Table, frozen=True, kw_only=True):
     excerpt_budget_chars: Annotated[int, Meta(ge=100, le=100_000)] = 4000
 
 
+class GlassesSettings(Table, frozen=True, kw_only=True):
+    # The Even app stops waiting at 30 s.
+    chat_seconds: Annotated[float, Meta(gt=0, le=3600)] = 22
+    terminal_mode: bool = False
+
+
 class SummarySettings(Table, frozen=True, kw_only=True):
     url: Url
     model: Line
@@ -82,6 +88,7 @@ class Settings(Table, frozen=True, kw_only=True):
     server: ServerSettings = ServerSettings()
     https: HttpsSettings = HttpsSettings()
     alerts: AlertSettings = AlertSettings()
+    glasses: GlassesSettings = GlassesSettings()
     speech: SpeechSettings = SpeechSettings()
     tmux: RelaySettings = RelaySettings()
     hosts: dict[str, HostSettings] = {}

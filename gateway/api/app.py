@@ -9,7 +9,21 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
-from gateway.api import agents, auth, errors, events, health, pairing, plain, push, tokens, turns, web
+from gateway.api import (
+    agents,
+    auth,
+    errors,
+    events,
+    g2,
+    health,
+    openai_chat,
+    pairing,
+    plain,
+    push,
+    tokens,
+    turns,
+    web,
+)
 from gateway.api.bodies import MAX_JSON_BYTES
 from gateway.api.socket import connection
 from gateway.service import Gateway
@@ -24,6 +38,8 @@ SUBJECTS = (
     plain,
     push,
     web,
+    g2,
+    openai_chat,
     connection,
 )
 

@@ -16,6 +16,8 @@ COMMANDS = {
     "watch": "Print updates as they happen.",
     "pair": "Connect a phone or glasses with a QR code.",
     "devices": "List and revoke paired devices.",
+    "g2": "Set up Even Realities G2 glasses.",
+    "halo": "Link Brilliant Labs Halo glasses over Bluetooth.",
     "up": "Start the configured agents that are not running.",
     "capture": "Save an agent's pane as a fixture for a bug report.",
     "explain": "Show how a screen, sentence or reply is read.",

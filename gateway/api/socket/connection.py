@@ -4,6 +4,7 @@ import asyncio
 import time
 import uuid
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,6 +16,7 @@ import hud
 from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer, device_name
 from gateway.api.errors import describe
 from gateway.api.socket import frames
+from gateway.api.socket.gestures import Gestures, above_status
 from gateway.api.socket.microphone import Microphone
 from gateway.errors import BadInput, Conflict, GatewayError, Unauthorized
 from gateway.journal.events import Event, TurnEnded, TurnWaiting
@@ -69,6 +71,7 @@ class _Connection:
         self._socket = socket
         self._gateway = gateway
         self._unsent: asyncio.Queue[frames.Frame] = asyncio.Queue(MAX_UNSENT)
+        self._gestures: Gestures | None = None
 
     async def serve(self) -> None:
         gateway = self._gateway
@@ -79,6 +82,9 @@ class _Connection:
             profile = gateway.settings.hud.profile(hello.profile) if hello.profile else None
         except hud.HudError as error:
             raise BadInput("unknown_profile", str(error)) from error
+        if hello.gestures:
+            profile = above_status(profile)
+            self._gestures = Gestures(gateway, name, profile, hello.gestures)
         seq = gateway.journal.last_seq
         await _send(self._socket, frames.Welcome(last_seq=seq, device=name, profile=hello.profile))
         async with AsyncExitStack() as stack:
@@ -119,9 +125,14 @@ class _Connection:
         return message.get("bytes") or b"" if text is None else text
 
     def _queue(self, frame: frames.Frame) -> None:
+        self._notice(frame)
         # A client this far behind is about to be dropped, and sends again what was not acknowledged.
         with suppress(asyncio.QueueFull):
             self._unsent.put_nowait(frame)
+
+    def _notice(self, frame: msgspec.Struct | bytes) -> None:
+        if self._gestures:
+            self._gestures.notice(frame)
 
     async def _receive(self, name: str, microphone: Microphone) -> None:
         while True:
@@ -129,6 +140,7 @@ class _Connection:
             frame = None
             try:
                 if isinstance(data, bytes):
+                    self._notice(data)
                     microphone.feed(data)
                 else:
                     await self._handle(frame := _decode(_frame, data), name, microphone)
@@ -139,7 +151,10 @@ class _Connection:
                 )
 
     async def _handle(self, frame: frames.ClientFrame, name: str, microphone: Microphone) -> None:
+        self._notice(frame)
         match frame:
+            case frames.Ping():
+                self._queue(frame)
             case frames.Start():
                 microphone.start(frame)
             case frames.Stop():
@@ -173,6 +188,8 @@ class _Connection:
                 self._gateway.devices.fetched(turn)
 
     async def _send_screens(self, device: Device) -> None:
+        if self._gestures:
+            await self._gestures.send_screens(partial(_send, self._socket))
         connection, sent = device.connection, None
         while device.connection == connection:
             changed = device.changed.next()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from gateway.api.bodies import Age, DeviceName, SawPrompt, TurnId
+from gateway.api.socket.gesture_frames import Drawn, Gesture, GestureNames
 from gateway.journal.records import TurnState
 
 
@@ -17,6 +18,7 @@ class Hello(Frame, frozen=True, kw_only=True, tag="hello"):
     profile: str | None = None
     after: Annotated[int, Meta(ge=0)] | None = None
     device: DeviceName | None = None
+    gestures: GestureNames | None = None
 
 
 class Start(Frame, frozen=True, kw_only=True, tag="start"):
@@ -46,7 +48,11 @@ class Page(Frame, frozen=True, kw_only=True, tag="page"):
     move: Literal["next", "previous", "first"]
 
 
-ClientFrame = Start | Stop | Abort | Text | Page
+class Ping(Frame, frozen=True, kw_only=True, tag="ping"):
+    """Comes straight back. A web page cannot see the socket's own pings."""
+
+
+ClientFrame = Start | Stop | Abort | Text | Page | Ping | Gesture | Drawn
 
 
 class Welcome(Frame, frozen=True, kw_only=True, tag="hello"):

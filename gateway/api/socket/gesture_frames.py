@@ -1,0 +1,41 @@
+"""What `/ws` adds for a display that is worked by gestures."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from gateway.lens.menus import Topic
+
+Name = Annotated[str, Meta(pattern=r"^[ -~]{1,20}\Z")]
+
+
+class GestureNames(Struct, frozen=True, kw_only=True):
+    """What the wearer does for each, in the words that the status line is to use."""
+
+    talk: Name
+    next: Name
+    select: Name
+    back: Name
+
+
+class Gesture(Struct, frozen=True, kw_only=True, tag="gesture", tag_field="type"):
+    move: Literal["next", "previous", "select", "back"]
+
+
+class Drawn(Struct, frozen=True, kw_only=True, tag="drawn", tag_field="type"):
+    """The wearer can see this view. Until then it does not count as shown."""
+
+    view: int
+
+
+class View(Struct, frozen=True, kw_only=True, tag="screen", tag_field="type"):
+    """A screen with a status line under it. `view` changes with everything but that line."""
+
+    lines: list[str]
+    page: int
+    pages: int
+    agent: str | None = None
+    prompt_id: str | None = None
+    menu: Topic | None = None
+    view: int = 0
+    status: str = ""

@@ -1,0 +1,31 @@
+"""`murmux halo`."""
+
+import asyncio
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from gateway.cli.client import connection
+from gateway.cli.options import data_dir_option, harmless
+from gateway.halo.bridge import bridge
+
+
+@click.command("halo")
+@click.option(
+    "--name", help='The Bluetooth name of your glasses, like "Halo 08". By default, the first found.'
+)
+@data_dir_option
+def command(name: str | None, data_dir: Path) -> None:
+    """Link Brilliant Labs Halo glasses in Bluetooth range to the gateway. Not tried on hardware."""
+    try:
+        radio = import_module("brilliant_msg").BrilliantMsg
+    except ImportError as error:
+        advice = "in murmux's folder, run .venv/bin/pip install --editable '.[halo]'"
+        raise click.ClickException(f"the extra `halo` is not installed: {advice}") from error
+    gateway = connection(data_dir)
+    gateway.request("GET", "/api/agents")
+    click.echo("Looking for the glasses. Ctrl-C ends the bridge.")
+    with suppress(KeyboardInterrupt):
+        asyncio.run(bridge(radio, name, gateway.url, gateway.token, lambda line: click.echo(harmless(line))))
