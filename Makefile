@@ -35,7 +35,7 @@ system-run system-test: system-%:
 $(VENV)/.installed: pyproject.toml constraints.txt | system-run
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --upgrade pip
-	$(PIP) --editable .
+	$(PIP) --editable '.[cua]'
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed

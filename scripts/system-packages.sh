@@ -31,6 +31,10 @@ need '[ "$(uname)" != Linux ] || [ -s /etc/ssl/certs/ca-certificates.crt ]' ca-c
 if [ "$purpose" = test ]; then
     need 'has git' git git
     need 'has chromium || [ -d /Applications/Chromium.app ]' 'chromium fonts-dejavu-core' chromium
+    need '[ "$(uname)" != Linux ] || { has Xvfb && has openbox && has mousepad; }' 'xvfb openbox mousepad'
+    need '[ "$(uname)" != Linux ] || { has dbus-daemon && has dbus-send; }' dbus
+    need '[ "$(uname)" != Linux ] || [ -e /usr/share/dbus-1/services/org.a11y.Bus.service ]' at-spi2-core
+    need 'library libXi.so && library libxkbcommon.so' 'libxi6 libxkbcommon0'
     need 'has npm' 'nodejs npm' node
     need '[ -x /usr/sbin/sshd ]' openssh-server
     need 'has pulseaudio && has pactl' 'pulseaudio pulseaudio-utils' pulseaudio

@@ -1,0 +1,174 @@
+"""The shared browser, and each session's hold on its front tab."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Sequence
+
+from cua_client.errors import CuaError, Refused
+from cua_client.link import Unanswered
+from cua_client.profile import Profile
+from cua_client.replies import Data
+from cua_client.sessions import ENDED, FOREGROUND, Session
+from cua_client.views import View, Window, page_of, windows_of
+
+OPEN_SECONDS = 20.0
+BIND_SECONDS = 5.0
+CLOSE_SECONDS = 5.0
+POLL_SECONDS = 0.05
+_STUCK = "browser_endpoint_owner_mismatch"
+
+
+class Browser:
+    """It ends with the session that opened it, so that session belongs to no agent."""
+
+    def __init__(self, keeper: Session, profile: Profile, profile_name: str) -> None:
+        self._keeper = keeper
+        self._profile = profile
+        self._profile_name = profile_name
+        self._opening = asyncio.Lock()
+        self._life = 0
+        self._pid: int | None = None
+        self._seen: list[Window] = []
+
+    def owns(self, window: Window) -> bool:
+        return window.pid == self._pid and self._life == self._keeper.life
+
+    async def window(self, *, launch: bool) -> Window:
+        """Its front window."""
+        async with self._opening:
+            await self._keeper.ready()
+            if (windows := await self._windows()) and self.owns(windows[0]):
+                return windows[0]
+            if not launch:
+                raise Refused("no_browser", "the browser is not open: browser_navigate opens it")
+            return await self._launch()
+
+    async def close(self) -> None:
+        """The driver would kill it, and lose the cookies of the last half minute."""
+        await asyncio.to_thread(self._profile.vacate)
+        # On another host it is out of a signal's reach.
+        with contextlib.suppress(CuaError, Unanswered, TimeoutError):
+            async with asyncio.timeout(CLOSE_SECONDS):
+                await self._close_windows()
+        self._pid = None
+
+    async def _close_windows(self) -> None:
+        if not self._keeper.open:
+            return
+        known = {(window.pid, window.id) for window in self._seen}
+        ours = [w for w in await self._windows() if self.owns(w) or (w.pid, w.id) in known]
+        for window in ours:
+            # The driver may complain that the window went away under its hands.
+            with contextlib.suppress(Refused):
+                await self._keeper.act("hotkey", **window.address, keys=["alt", "f4"], **FOREGROUND)
+        while ours:
+            apps = (await self._keeper.read("list_apps")).get("apps", ())
+            if all(app.get("pid") != self._pid for app in apps):
+                return
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _windows(self) -> list[Window]:
+        if self._pid is None:
+            return []
+        windows = windows_of(await self._keeper.read("list_windows", pid=self._pid), hidden_too=True)
+        if windows and self.owns(windows[0]):
+            self._seen = windows
+        return windows
+
+    async def _launch(self) -> Window:
+        await asyncio.to_thread(self._profile.claim)
+        await self.close()
+        profile = {"mode": "isolated_named", "name": self._profile_name}
+        try:
+            prepared = await self._keeper.read("browser_prepare", allow_launch=True, profile=profile)
+        except Refused as error:
+            if error.code == _STUCK:
+                advice = "close that browser's window, or run `murmux doctor --reset-desktop`"
+                raise Refused(
+                    "profile_stuck", f"a browser still holds the profile ({error}): {advice}"
+                ) from error
+            raise
+        self._pid, self._life = prepared["prepared_pid"], self._keeper.life
+        deadline = time.monotonic() + OPEN_SECONDS
+        while not (windows := await self._windows()):
+            if time.monotonic() > deadline:
+                raise Refused("no_browser", "the browser started and opened no window: run `murmux doctor`")
+            await asyncio.sleep(POLL_SECONDS)
+        return windows[0]
+
+
+class Tab:
+    """References belong to one `Tab`: reading through another leaves them valid."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._bound: tuple[int, Data] | None = None
+        self._view: View | None = None
+        self._url = ""
+        self._title = ""
+        self.address: Data = {}
+
+    @property
+    def view(self) -> View | None:
+        """The latest reading, while its references can be used."""
+        return self._view if self._bound and self._bound[0] == self._session.life else None
+
+    def forget(self) -> None:
+        self._view = None
+
+    async def follow(self, window: Window) -> None:
+        """Hold the tab that this window shows. Binding is slow, so it waits for the title to change."""
+        if self._bound != (self._session.life, window.address) or window.title != self._title:
+            await self._bind(window)
+
+    async def read(self, window: Window, query: str | None = None) -> View:
+        if self._bound == (self._session.life, window.address):
+            try:
+                view = await self._snapshot(query)
+                if view.title and window.title.startswith(f"{view.title} - "):
+                    self._title = window.title
+                    return view
+            except Refused as error:
+                # Its tab may have been closed. If not, the second attempt says why.
+                if error.code == ENDED:
+                    raise
+        await self._bind(window)
+        return await self._snapshot(query)
+
+    async def _snapshot(self, query: str | None) -> View:
+        narrowed = {"query": query} if query else {}
+        data = await self._session.read(
+            "get_browser_state", **self.address, snapshot_format="semantic_v2", **narrowed
+        )
+        self._view = view = page_of(data)
+        self._url = view.url or ""
+        return view
+
+    async def _bind(self, window: Window) -> None:
+        self._bound = self._view = None
+        deadline = time.monotonic() + BIND_SECONDS
+        while not self._bound:
+            try:
+                bound = await self._session.read("get_browser_state", **window.address)
+                self._bound = (self._session.life, window.address)
+            except Refused as error:
+                # A new window is there before its page is.
+                if error.code != "browser_wrong_target_refused" or time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(POLL_SECONDS)
+        tab = front_tab(bound["tabs"], bound.get("native_title") or "", self._url)
+        self.address = {"target_id": bound["target_id"], "tab_id": tab["tab_id"]}
+        self._title = window.title
+
+
+def front_tab(tabs: Sequence[Data], window_title: str, last_url: str) -> Data:
+    """The driver cannot always tell, as while a page loads or when two have one title."""
+    return max(
+        tabs,
+        key=lambda tab: (
+            tab.get("active") is True,
+            window_title.startswith(f"{tab.get('title')} - "),
+            tab.get("url") == last_url,
+        ),
+    )

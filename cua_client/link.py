@@ -1,0 +1,144 @@
+"""One driver process, spoken to in MCP over its standard input and output.
+
+The MCP library's client hides what matters here: whether a request had been written when the process died,
+and what the process said as it did.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from cua_client.errors import DriverUnavailable, Refused
+from cua_client.replies import Data, Reply
+
+PROTOCOL = "2025-06-18"
+MAX_MESSAGE_BYTES = 128 * 2**20
+EXIT_SECONDS = 2.0
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class Unanswered(Exception):
+    """The request was written, and no answer came."""
+
+
+class _Message(msgspec.Struct):
+    id: int | str | None = None
+    method: str | None = None
+    result: Reply | None = None
+    error: Data | None = None
+
+
+class Link:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+        self._ids = itertools.count(1)
+        self._pending: dict[int | str | None, asyncio.Future[_Message | None]] = {}
+        self._log = b""
+        self._reading = asyncio.create_task(self._read())
+        self._logging = asyncio.create_task(self._keep_log())
+
+    @classmethod
+    async def open(cls, command: Sequence[str], env: Mapping[str, str], seconds: float) -> "Link":
+        pipe = asyncio.subprocess.PIPE
+        try:
+            # In a session of its own, so that Ctrl-C leaves the browser time to save its cookies.
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                env=env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                limit=MAX_MESSAGE_BYTES,
+                start_new_session=True,
+            )
+        except OSError as error:
+            message = f"cannot run the desktop driver {command[0]!r} ({error.strerror}): check its command"
+            raise DriverUnavailable("driver_missing", message) from error
+        link = cls(process)
+        client = {"name": "cua_client", "version": "1"}
+        try:
+            hello = {"protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": client}
+            await link.request("initialize", hello, seconds)
+        except (Unanswered, Refused, DriverUnavailable) as error:
+            await link.close()
+            message = f"the desktop driver did not start ({link.last_words() or error}): check its command"
+            raise DriverUnavailable("driver_failed", message) from error
+        except asyncio.CancelledError:
+            await link.close()
+            raise
+        link._write(method="notifications/initialized")
+        return link
+
+    @property
+    def alive(self) -> bool:
+        return not self._reading.done()
+
+    def last_words(self) -> str:
+        return _COLOUR.sub("", self._log.decode(errors="replace")).strip().rpartition("\n")[2][:300]
+
+    async def request(self, method: str, params: Data, seconds: float) -> Reply:
+        if not self.alive:
+            raise DriverUnavailable("driver_gone", "the desktop driver ended; nothing was sent: try again")
+        number = next(self._ids)
+        answer: asyncio.Future[_Message | None] = asyncio.get_running_loop().create_future()
+        self._pending[number] = answer
+        try:
+            self._write(id=number, method=method, params=params)
+            async with asyncio.timeout(seconds):
+                message = await answer
+        except TimeoutError:
+            raise Unanswered(f"the driver did not answer in {seconds:g} s") from None
+        finally:
+            del self._pending[number]
+        if message is None:
+            raise Unanswered("the driver ended")
+        if message.result is None:
+            raise Refused("driver_error", str((message.error or {}).get("message", "an empty reply")))
+        return message.result
+
+    async def close(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        await asyncio.wait([self._reading], timeout=EXIT_SECONDS)
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        # A browser that outlives the driver may keep the pipes open.
+        exited = asyncio.create_task(self._process.wait())
+        _, unfinished = await asyncio.wait([exited, self._reading, self._logging], timeout=EXIT_SECONDS)
+        for task in unfinished:
+            task.cancel()
+
+    def _write(self, **fields: Any) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(msgspec.json.encode({"jsonrpc": "2.0", **fields}) + b"\n")
+
+    async def _read(self) -> None:
+        assert self._process.stdout
+        try:
+            while line := await self._process.stdout.readline():
+                # A login shell on the way to another host may print a greeting.
+                with contextlib.suppress(ValueError, msgspec.DecodeError):
+                    message = msgspec.json.decode(line, type=_Message)
+                    answer = None if message.method else self._pending.get(message.id)
+                    if answer and not answer.done():
+                        answer.set_result(message)
+        except (ValueError, OSError) as error:
+            self._log += f"\n{error}".encode()
+        finally:
+            for answer in self._pending.values():
+                if not answer.done():
+                    answer.set_result(None)
+
+    async def _keep_log(self) -> None:
+        assert self._process.stderr
+        while chunk := await self._process.stderr.read(65_536):
+            self._log = (self._log + chunk)[-4096:]
