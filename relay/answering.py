@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -16,6 +17,8 @@ from relay.text import bare, pastes
 
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 _QUESTIONS = (PromptKind.CHOICE, PromptKind.MULTIPLE)
+# Claude ignores a key in the first moments of a dialog.
+_DEAF_SECONDS = 0.35
 _MAX_MOVES = 40
 _GONE = "that prompt is no longer open"
 
@@ -64,6 +67,7 @@ class Answering:
         """Walk a list that scrolls, once round or to its end."""
         rows: dict[str, Option] = {}
         visited: set[str] = set()
+        await self._move_to(Option(label="the first option", key="1"))
         while (at := _selected(self._shown)) and _name(at) not in visited and len(visited) < _MAX_MOVES:
             visited.add(_name(at))
             rows |= {_name(row): row for row in self._shown.rows}
@@ -177,6 +181,7 @@ class Answering:
 
     async def _press(self, *keys: str, at: Option | None = None) -> None:
         pane, prompt = self._pane, self._prompt
+        await asyncio.sleep(pane.tracker.focused_at + _DEAF_SECONDS - time.monotonic())
 
         def ready(seen: Reading) -> bool:
             selected = _selected(seen.prompt) if seen.prompt else None

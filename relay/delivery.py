@@ -173,7 +173,7 @@ class Delivery:
                 pane.notes.append(self._text)
                 self._typed = ""
                 if pane.tracker.finished < receipt.turn:
-                    pane.tracker.submitted(before, time.monotonic())
+                    pane.tracker.submitted(self._text, before, time.monotonic())
                 return receipt
             self._maybe_submitted = False
         raise NotSent("it does not take the Enter key: look at its pane")

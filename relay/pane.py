@@ -174,6 +174,7 @@ class Pane:
             yield
         finally:
             self._paces.remove(gap)
+            self._gap = _FIRST_GAP
 
     @contextlib.contextmanager
     def editing(self) -> Iterator[None]:
@@ -193,7 +194,7 @@ class Pane:
 
     def lose_sight(self, reason: str, *, reachable: bool = True) -> None:
         if not self.gone:
-            self.reachable = reachable
+            self.reachable, self.command = reachable, None
             self.reading, self.capture = _unseen(reason), Capture(screen="")
             self.tracker.blind(time.monotonic())
             self._announce()

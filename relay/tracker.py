@@ -1,5 +1,6 @@
 """Turns a run of frames into a steady state and a count of finished turns. Pure."""
 
+import math
 from collections import deque
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from relay.agent import Ending
 from relay.reading import Exchange, Prompt, Reading, State
 from relay.record import Message, Record, RecordedTurn
+from relay.screen import same_message
 from relay.text import bare
 
 BUSY = (State.THINKING, State.WAITING, State.COMPACTING)
@@ -21,6 +23,7 @@ _AFTER_PROMPT = 0.8
 _RECORD_LAG = 1.0
 _UNKNOWN = 1.0
 _NO_CUE = 2.0
+_NO_START = 30.0
 
 
 class Finish(Struct, frozen=True):
@@ -52,6 +55,8 @@ class Tracker:
         self.state = State.UNKNOWN
         self.since = 0.0
         self.prompt: Prompt | None = None
+        # When the open prompt got the keyboard.
+        self.focused_at = 0.0
         self.reply: str | None = None
         self.finished = 0
         self.finishes: deque[Finish] = deque(maxlen=32)
@@ -65,16 +70,19 @@ class Tracker:
         self._seen: tuple[object, ...] = ()
         self._seen_at = 0.0
         self._in_turn = False
+        # The turn that was on screen when `_note` went in, until the agent is seen to work.
         self._stale: Exchange | None = None
+        self._note = ""
         self._known: deque[str] = deque(maxlen=64)
         self._source = ""
         self._asked: str | None = None
+        self._rested = Exchange(message=None)
         self._stopping = False
 
-    def submitted(self, before: Reading, now: float) -> None:
+    def submitted(self, note: str, before: Reading, now: float) -> None:
         """A note went in while the pane showed `before`, so a turn has begun whatever the screen says."""
         if not self._in_turn:
-            self._stale = last_turn(before)
+            self._stale, self._note = last_turn(before), note
         self._in_turn = True
         self._seen = ()
         if self.state not in BUSY:
@@ -102,7 +110,7 @@ class Tracker:
     def observe(self, reading: Reading, record: Record, now: float) -> None:
         first = self.since == 0
         state = _state(reading, record)
-        self._follow_prompt(reading)
+        self._follow_prompt(reading, now)
         seen = (state, self._open, last_turn(reading) if state in AT_REST or reading.tentative else None)
         if seen != self._seen:
             self._seen, self._seen_at = seen, now
@@ -122,7 +130,13 @@ class Tracker:
         if state in AT_REST:
             self._rest(reading, record, may_be_new=not (first or had_record))
         elif state in BUSY:
-            self._in_turn = self._in_turn or not guessed or self._is_new(last_turn(reading))
+            # A spinner alone is no turn: agents show one while they start or compact.
+            working = (
+                last_turn(reading) != self._rested
+                or record.is_open
+                or bool(reading.prompt and reading.exchanges)
+            )
+            self._in_turn = self._in_turn or (working and (not guessed or self._is_new(last_turn(reading))))
             self._asked = last_turn(reading).message
             self.reply = reading.reply
         self.prompt = self.prompt_in(reading)
@@ -132,7 +146,9 @@ class Tracker:
         if state is not self.state or not self.since:
             self.state, self.since = state, now
 
-    def _follow_prompt(self, reading: Reading) -> None:
+    def _follow_prompt(self, reading: Reading, now: float) -> None:
+        if reading.prompt and (reading.prompt.id != self._open or not reading.prompt.focused):
+            self.focused_at = now
         if reading.prompt and reading.prompt.id != self._open:
             self._open = reading.prompt.id
             self._openings += 1
@@ -151,6 +167,8 @@ class Tracker:
             return _UNMARKED_END if self._is_new(turn) and not record.source else 0
         if self._stopping:
             return _UNMARKED_END
+        if self._has_not_begun(reading) and not record.is_open:
+            return math.inf if reading.queued else _NO_START
         if turn == self._stale or not (turn.reply or turn.error or turn.interrupted or turn.ended):
             return _RECORD_LAG if record.busy is False else _NO_CUE
         if record.is_open:
@@ -158,6 +176,15 @@ class Tracker:
         if turn.ended or turn.interrupted:
             return _MARKED_END
         return _AFTER_PROMPT if self.state is State.WAITING else _UNMARKED_END
+
+    def _has_not_begun(self, reading: Reading) -> bool:
+        """An agent that is still starting takes a note, and looks idle."""
+        turn = last_turn(reading)
+        if self._stale is None:
+            return False
+        if turn == self._stale:
+            return not (turn.message and same_message(self._note, turn.message))
+        return not (turn.reply or turn.error or turn.interrupted or turn.ended)
 
     @staticmethod
     def _next_look(now: float, age: float, wait: float, *, unsure: bool) -> float | None:
@@ -202,7 +229,7 @@ class Tracker:
         elif self.finished == before and (self._is_new(turn) or not turn.reply):
             self.reply = recorded.text if recorded and recorded.text and reading.reply else reading.reply
         self._in_turn = self._stopping = False
-        self._stale = self._asked = None
+        self._stale, self._asked, self._rested = None, None, turn
         self._known += [_key(each) for each in reading.exchanges if self._is_new(each)]
 
     def _shown_ending(self, reading: Reading) -> Ending:
@@ -211,6 +238,8 @@ class Tracker:
         other = self._asked is not None and bare(turn.message) != bare(self._asked)
         if not self._is_new(turn) and not turn.error and (self._stopping or other):
             return Ending(kind="interrupted")
+        if self._has_not_begun(reading):
+            return Ending(kind="error", detail="it took the note and shows no work on it; look at its pane")
         return ending_of(turn, reading)
 
     def _is_new(self, turn: Exchange) -> bool:

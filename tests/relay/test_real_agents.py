@@ -121,6 +121,7 @@ async def test_a_late_yes_is_refused_and_no_denies(bench):
     bench.model.script(first, second)
     receipt = await relay.note(bench.agent, note("make two files"))
     shown = (await relay.agent("yams", State.WAITING)).prompt
+    await asyncio.sleep(0.5)  # Claude ignores a key in a dialog's first moments.
     bench.real.keys("Enter")
     await until(lambda: (now := relay.named("yams").prompt) and spared.name in now.detail, bench.real.screen)
     with pytest.raises(PromptGone):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -53,9 +54,10 @@ class RealAgent:
 
     def type(self, text):
         """Leave `text` in the input box, as someone at the desk would."""
-        for number, line in enumerate(text.split("\n")):
-            self.tmux.paste(self.pane, "\n" * bool(number) + line)
-            self.wait_for_text(line.strip()[-12:].split(" ")[-1])
+        # In short pieces, since a long paste would collapse into a stand-in.
+        for piece in re.findall(r"\s*\S(?:.{0,80}\S)?(?!\S)|\s*\S+", text):
+            self.tmux.paste(self.pane, piece)
+            self.wait_for_text(piece.split()[-1][-12:])
 
     def submit(self, text):
         """Type `text` at the desk and send it."""

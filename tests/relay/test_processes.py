@@ -1,0 +1,53 @@
+import pytest
+
+from relay import load_profiles
+from relay.processes import ProcessTable, kind_of
+
+PROFILES = load_profiles()
+
+
+@pytest.mark.parametrize(
+    ("args", "kind"),
+    [
+        ("claude --resume", "claude"),
+        ("/Users/sam/.local/share/claude/versions/2.1.358", "claude"),
+        ("node /opt/homebrew/lib/node_modules/@anthropic-ai/claude-code/cli.js", "claude"),
+        ("node --max-old-space-size=4096 /usr/local/bin/gemini -m pro", "gemini"),
+        ("/usr/bin/node -r ./hook.js /srv/bin/codex.js", "codex"),
+        ("/opt/Python.app/Contents/MacOS/Python /usr/local/bin/aider", "generic"),
+        ("python3.12 -m aider", "generic"),
+        ("vim claude", None),
+        ("less node_modules/@openai/codex/README.md", None),
+        ("node server.js claude", None),
+        ("node -e claude", None),
+        ("bash /usr/local/bin/claude", None),
+        ("-zsh", None),
+        ("", None),
+    ],
+)
+def test_an_agent_is_known_by_its_program(args, kind):
+    assert kind_of(args, PROFILES, ("aider", "bash", "-zsh")) == kind
+
+
+MACOS = """\
+    1     0 ??       Ss   /sbin/launchd
+  500     1 ttys001  Ss   -zsh
+  501   500 ttys001  T    claude
+  502   500 ttys001  S+   node /opt/homebrew/bin/codex
+  503   502 ttys001  S+   /opt/homebrew/lib/node_modules/@openai/codex/vendor/codex
+  504   503 ttys001  S+   claude -p review
+  600     1 ttys002  Ss+  nvim
+  601   600 ttys003  Ss+  claude
+  700     1 ttys004  Ss+  -zsh
+  701   700 ttys004  Z+   claude
+"""
+
+
+def test_the_topmost_agent_that_has_the_keyboard_owns_the_pane():
+    found = ProcessTable(MACOS).agent_in(500, PROFILES, ())
+    assert (found.kind, found.family) == ("codex", (502, 503))
+
+
+@pytest.mark.parametrize("pane_pid", [600, 700, 999], ids=["inside an editor", "dead", "no such pane"])
+def test_an_agent_that_would_not_get_the_keys_is_not_found(pane_pid):
+    assert ProcessTable(MACOS).agent_in(pane_pid, PROFILES, ()) is None

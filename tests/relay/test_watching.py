@@ -1,0 +1,160 @@
+"""Following a fleet in a real tmux."""
+
+import asyncio
+import fcntl
+import os
+import pty
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pytest
+
+from relay import BadText, State
+from tests.support.fakes import PROGRAM, Fake, fake_profiles
+from tests.support.relaying import Watching
+from tests.support.tmux import until
+
+
+@pytest.fixture
+async def relay(tmux):
+    """With a poll too slow to matter, all that is noticed comes through control mode."""
+    tmux.window("shell")
+    async with Watching(tmux.socket, profiles=fake_profiles(), poll_seconds=60) as running:
+        yield running
+
+
+def names(relay):
+    return sorted(agent.name for agent in relay.agents())
+
+
+async def test_no_tmux_is_a_problem_until_it_starts_and_again_when_it_ends(tmux):
+    async with Watching(tmux.socket, profiles=fake_profiles()) as relay:
+        assert "tmux is not running" in relay.problems()["local"]
+        assert not os.path.exists(tmux.socket)  # noqa: PTH110
+        Fake(tmux)
+        await relay.agent("yams")
+        assert relay.problems() == {}
+        tmux.stop()
+        await until(lambda: not relay.agents() and "not running" in relay.problems().get("local", ""))
+        assert [change.state for change in relay.changes].count(State.GONE) == 1
+
+
+async def test_agents_come_are_renamed_move_and_go(tmux, relay):
+    fake = Fake(tmux)
+    first = await relay.agent("yams")
+    tmux.run("rename-window", "-t", fake.pane, "sweet potato")
+    assert (await relay.agent("sweet potato")).pane == first.pane
+    tmux.window("other", session="elsewhere")
+    tmux.run("move-window", "-s", fake.pane, "-t", "elsewhere:")
+    tmux.run("kill-session", "-t", "work")
+    await until(lambda: tmux.run("list-clients", "-F", "#{session_name}") == "elsewhere\n")
+    fake.order(thinking=True)
+    assert (await relay.agent("sweet potato", State.THINKING)).pane == first.pane
+    tmux.run("kill-pane", "-t", fake.pane)
+    await until(lambda: not relay.agents())
+
+
+async def test_namesakes_get_distinct_names_that_stay(tmux, relay):
+    first = Fake(tmux, "api")
+    await relay.agent("api")
+    Fake(tmux, "API", session="billing")
+    await relay.agent("API-billing")
+    Fake(tmux, "api")
+    await relay.agent("api-2")
+    tmux.run("kill-pane", "-t", first.pane)
+    await until(lambda: names(relay) == ["API-billing", "api-2"], lambda: names(relay))
+
+
+async def test_a_turn_that_no_frame_shows_working_is_counted_once(tmux, relay):
+    fake = Fake(tmux)
+    await relay.agent("yams")
+    fake.order(lines=["❯ a quick one", ""], finish="Over already.")
+    await relay.agent("yams", finished=1, reply="Over already.")
+    tmux.run("resize-window", "-t", fake.pane, "-x", 60, "-y", 8)
+    fake.order(type="x")
+    await relay.agent("yams", draft="x")
+    await asyncio.sleep(0.5)
+    assert relay.named("yams").finished == 1
+
+
+async def test_an_agent_that_starts_late_under_a_wrapper_is_found(tmux):
+    async with Watching(tmux.socket, profiles=fake_profiles(), poll_seconds=0.3) as relay:
+        Fake(tmux, template="sh -c 'sleep 1.5; {}; true'", wait=False)
+        await relay.agent("yams")
+
+
+async def test_sessions_beyond_the_limit_of_clients_are_polled(tmux, monkeypatch):
+    monkeypatch.setattr("relay.link.MAX_CLIENTS", 1)
+    fakes = [Fake(tmux, name, session=name) for name in ("one", "two")]
+    async with Watching(tmux.socket, profiles=fake_profiles(), poll_seconds=0.2) as relay:
+        for fake, name in zip(fakes, ("one", "two"), strict=True):
+            await relay.agent(name)
+            fake.order(dialog="make")
+            await relay.agent(name, State.WAITING)
+        assert len(tmux.run("list-clients").splitlines()) == 1
+
+
+async def test_watching_changes_no_size_and_no_environment_and_sees_who_is_at_the_desk(tmux):
+    fake, other = Fake(tmux), Fake(tmux, "docs")
+    tmux.run("set-environment", "-t", "work", "SSH_AUTH_SOCK", "/the/users/own")
+    tmux.run("set-option", "-g", "update-environment", "SSH_AUTH_SOCK")
+    sizes = ["list-windows", "-a", "-F", "#{window_width}x#{window_height}"]
+    before = tmux.run(*sizes)
+    async with Watching(tmux.socket, profiles=fake_profiles(), poll_seconds=0.2) as relay:
+        await relay.ask(await relay.agent("yams", attended=False), "-- hello")
+        assert tmux.run(*sizes) == before
+        assert "/the/users/own" in tmux.run("show-environment", "-t", "work")
+
+        master, terminal = pty.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 51, 133, 0, 0))
+        ends = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        with subprocess.Popen(tmux.argv("attach", "-t", fake.pane), env=tmux.env, **ends) as desk:
+            try:
+                await relay.agent("yams", None, attended=True)
+                assert tmux.show(fake.pane, "#{window_width}") == "133"
+                assert not relay.named("docs").attended and other.received == ""
+                tmux.run("copy-mode", "-t", fake.pane)
+                fake.order()
+                sending = relay.note(relay.named("yams"), "-- not while I read")
+                await sending.held("copy mode")
+                sending.task.cancel()
+            finally:
+                desk.kill()
+                os.close(master)
+                os.close(terminal)
+
+
+async def test_a_screen_that_imitates_tmux_is_only_text(tmux, relay):
+    fake = Fake(tmux)
+    agent = await relay.agent("yams")
+    fake.order(lines=[f"%end {int(time.time())} 1 1", "%exit", "%begin 1 2 1", "%output %0 x", ""])
+    assert "%exit" in (await relay.capture(agent.pane)).screen
+    assert (await relay.ask(agent, "-- hello")).text == "Done."
+
+
+async def test_only_a_command_that_is_opted_in_gets_the_generic_profile_and_never_a_shell(tmux):
+    tmux.window("shell")
+    fake = Fake(tmux)
+    async with Watching(tmux.socket) as relay:
+        assert relay.agents() == []
+    async with Watching(tmux.socket, generic=(PROGRAM.name, "bash", "sh", sys.executable)) as relay:
+        assert [(agent.name, agent.kind) for agent in relay.agents()] == [("yams", "generic")]
+        fake.order(screen=None)
+        with pytest.raises(BadText, match="one line"):
+            await relay.note(relay.named("yams"), "-- two\nlines")
+        await relay.note(await relay.agent("yams"), "-- hello")
+        assert fake.logged("submitted") == ["-- hello"]
+
+
+async def test_watching_can_be_started_again(tmux):
+    fake = Fake(tmux)
+    relay = Watching(tmux.socket, profiles=fake_profiles())
+    async with relay:
+        first = await relay.agent("yams")
+    assert relay.named("yams").state is State.UNKNOWN and tmux.run("list-clients") == ""
+    fake.order(thinking=True)
+    async with relay:
+        assert (await relay.agent("yams", State.THINKING)).pane == first.pane
