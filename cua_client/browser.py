@@ -36,6 +36,10 @@ class Browser:
 
     async def window(self, *, launch: bool) -> Window:
         """Its front window."""
+        # A launch that is abandoned half-way would leave a browser that nobody knows of.
+        return await asyncio.shield(self._window(launch))
+
+    async def _window(self, launch: bool) -> Window:
         async with self._opening:
             await self._keeper.ready()
             if (windows := await self._windows()) and self.owns(windows[0]):

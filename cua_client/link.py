@@ -6,7 +6,6 @@ and what the process said as it did.
 
 import asyncio
 import contextlib
-import itertools
 import os
 import re
 import signal
@@ -39,8 +38,9 @@ class _Message(msgspec.Struct):
 class Link:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
-        self._ids = itertools.count(1)
-        self._pending: dict[int | str | None, asyncio.Future[_Message | None]] = {}
+        self._turn = asyncio.Lock()
+        self._number = 0
+        self._answer: asyncio.Future[_Message | None] | None = None
         self._log = b""
         self._reading = asyncio.create_task(self._read())
         self._logging = asyncio.create_task(self._keep_log())
@@ -85,19 +85,22 @@ class Link:
         return _COLOUR.sub("", self._log.decode(errors="replace")).strip().rpartition("\n")[2][:300]
 
     async def request(self, method: str, params: Data, seconds: float) -> Reply:
+        """The driver cannot drop a request, so they wait their turn here, where they can be cancelled."""
+        await self._turn.acquire()
         if not self.alive:
+            self._turn.release()
             raise DriverUnavailable("driver_gone", "the desktop driver ended; nothing was sent: try again")
-        number = next(self._ids)
+        self._number += 1
         answer: asyncio.Future[_Message | None] = asyncio.get_running_loop().create_future()
-        self._pending[number] = answer
-        try:
-            self._write(id=number, method=method, params=params)
-            async with asyncio.timeout(seconds):
-                message = await answer
-        except TimeoutError:
-            raise Unanswered(f"the driver did not answer in {seconds:g} s") from None
-        finally:
-            del self._pending[number]
+        self._answer = answer
+        limit = asyncio.get_running_loop().call_later(seconds, answer.cancel)
+        answer.add_done_callback(lambda _: limit.cancel())
+        answer.add_done_callback(lambda _: self._turn.release())
+        self._write(id=self._number, method=method, params=params)
+        await asyncio.wait([answer])
+        if answer.cancelled():
+            raise Unanswered(f"the driver did not answer in {seconds:g} s")
+        message = answer.result()
         if message is None:
             raise Unanswered("the driver ended")
         if message.result is None:
@@ -128,15 +131,16 @@ class Link:
                 # A login shell on the way to another host may print a greeting.
                 with contextlib.suppress(ValueError, msgspec.DecodeError):
                     message = msgspec.json.decode(line, type=_Message)
-                    answer = None if message.method else self._pending.get(message.id)
-                    if answer and not answer.done():
-                        answer.set_result(message)
+                    if message.id == self._number and not message.method:
+                        self._settle(message)
         except (ValueError, OSError) as error:
             self._log += f"\n{error}".encode()
         finally:
-            for answer in self._pending.values():
-                if not answer.done():
-                    answer.set_result(None)
+            self._settle(None)
+
+    def _settle(self, message: _Message | None) -> None:
+        if self._answer and not self._answer.done():
+            self._answer.set_result(message)
 
     async def _keep_log(self) -> None:
         assert self._process.stderr

@@ -58,7 +58,8 @@ class Session:
         self._label = label
         self._link: Link | None = None
         self._used_at = 0.0
-        self._shown = False
+        # None while it is not known.
+        self._shown: bool | None = False
         # Counts the session's lives. Tabs and references do not outlast one.
         self.life = 0
 
@@ -80,6 +81,7 @@ class Session:
 
     async def show(self, shown: bool) -> None:
         if shown != self._shown and self.open:
+            self._shown = None
             await self.read("set_agent_cursor_enabled", enabled=shown)
             self._shown = shown
 

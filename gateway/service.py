@@ -7,6 +7,7 @@ from functools import partial
 
 from gateway.addresses import Listeners
 from gateway.datadir import DataDir
+from gateway.desktop.service import SharedDesktop
 from gateway.display_name import DisplayName
 from gateway.errors import Unavailable
 from gateway.fleet import Fleet
@@ -46,13 +47,14 @@ class Gateway:
         self._summariser = Summariser(settings.summaries)
         self.announcer = Announcer(
             journal,
-            relay,
+            self.fleet,
             self._summariser,
             wording,
             stuck_seconds=settings.updates.stuck_seconds,
             followed=self.ledger.follows,
         )
         self.speech = Speech(settings.speech, self.fleet.names, self.announcer.notice)
+        self.desktop = SharedDesktop(settings, data.path, relay, self.fleet, journal, self.announcer)
         parts = Parts(
             settings=settings,
             journal=journal,
@@ -63,6 +65,7 @@ class Gateway:
             announcer=self.announcer,
             summariser=self._summariser,
             wording=wording,
+            desktop=self.desktop,
         )
         self.runner = Runner(parts, self.speech)
         journal.listen(self.latest.hear)
@@ -80,6 +83,7 @@ class Gateway:
             # Closed in reverse: a turn that is typing needs the relay and the journal to finish.
             for part in (self.journal, self._summariser, self.speech, self.supervisor, self.runner):
                 stack.push_async_callback(part.close)
+            stack.push_async_callback(self.desktop.close)
             await self.tokens.load()
             await self.ledger.load()
             self.supervisor.start("tmux", self.relay.run)
@@ -88,6 +92,7 @@ class Gateway:
             self.supervisor.start("push", self.push.run)
             self.supervisor.start("answer file", self.latest.run, OSError)
             self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
+            self.supervisor.start("browser", self.desktop.keep_open)
             self.runner.resume()
             yield
 
@@ -95,3 +100,4 @@ class Gateway:
         """End streams and long waits, which would otherwise hold up a shutdown."""
         self.journal.end_followers()
         self.ledger.end_waits()
+        self.desktop.stop()

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from gateway.desktop.settings import DesktopSettings
 from gateway.folders import DEFAULT_PORT
 from gateway.push.settings import AlertSettings
 from gateway.speech.settings import SpeechSettings
@@ -96,6 +97,7 @@ class Settings(Table, frozen=True, kw_only=True):
     turns: TurnSettings = TurnSettings()
     updates: UpdateSettings = UpdateSettings()
     summaries: SummarySettings | None = None
+    desktop: DesktopSettings = DesktopSettings()
     hud: HudSettings = field(default_factory=HudSettings)
 
     def __post_init__(self) -> None:

@@ -57,6 +57,11 @@ class Relay:
             for host in self._hosts.values():
                 group.create_task(host.run())
 
+    async def every_host_scanned(self) -> None:
+        """Returns once each host has been read, or found out of reach."""
+        for host in self._hosts.values():
+            await host.scanned.wait()
+
     def agents(self) -> list[Agent]:
         return list(self._agents.values())
 
@@ -87,7 +92,7 @@ class Relay:
         """Submit `text` once the pane is ready for it and earlier notes are in.
 
         `on_hold` gets each new reason for waiting. `before_keys` gets the draft, once, before the first key;
-        `on_hold` is not called after it.
+        `on_hold` is not called after it. Text that it returns is typed after the note, as a postscript.
         """
         check_message(text)
         return await self._carry(pane, Delivery(text, self._settings, on_hold, before_keys, in_box=False))

@@ -92,7 +92,7 @@ async def answer(gateway: NamedDependency[Gateway], name: FromPath[str], data: A
 async def interrupt(gateway: NamedDependency[Gateway], name: FromPath[str]) -> Interrupted:
     """Stop the agent's current work. `interrupted` is false if it had none."""
     agent = gateway.fleet.named(name)
-    return Interrupted(agent.name, await gateway.relay.interrupt(agent.pane))
+    return Interrupted(agent.name, await gateway.fleet.interrupt(agent))
 
 
 @get("/api/agents/{name:str}/capture", opt=OWNER_ONLY)

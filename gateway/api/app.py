@@ -12,6 +12,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 from gateway.api import (
     agents,
     auth,
+    desktop,
     errors,
     events,
     g2,
@@ -30,6 +31,7 @@ from gateway.service import Gateway
 
 SUBJECTS = (
     health,
+    desktop,
     turns,
     agents,
     events,

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, bearer
 from gateway.api.bodies import AnyRequest
+from gateway.desktop.service import DesktopState
 from gateway.service import Gateway
 
 
@@ -15,6 +16,7 @@ class Health(Struct, kw_only=True):
     ready: bool
     speech: bool
     tmux: bool
+    desktop: DesktopState
     failing: list[str]
     restarts: dict[str, int]
     problems: dict[str, str]
@@ -25,13 +27,16 @@ async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Heal
     """`ready` is true once speech is loaded and tmux has been read, or found not to run."""
     scanned, unread = gateway.relay.scanned.is_set(), gateway.relay.problems()
     holder = gateway.tokens.holder(bearer(request))
+    desktop = gateway.desktop.status()
+    trouble = {"desktop": desktop.problem or ""} if desktop.state == "failed" else {}
     return Health(
         ready=gateway.speech.ready and scanned,
         speech=gateway.speech.ready,
         tmux=scanned and not unread,
+        desktop=desktop.state,
         failing=sorted(gateway.supervisor.failing),
         restarts=gateway.supervisor.restarts,
-        problems=unread | gateway.supervisor.failing if holder and holder.role in PEOPLE else {},
+        problems=unread | trouble | gateway.supervisor.failing if holder and holder.role in PEOPLE else {},
     )
 
 

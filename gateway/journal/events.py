@@ -76,6 +76,7 @@ class TurnEnded(TurnEvent, frozen=True, kw_only=True, tag="turn.ended"):
     text: str
     reply: str | None = None
     problem: Problem | None = None
+    resumes: str | None = None
 
 
 class DraftSaved(TurnEvent, frozen=True, kw_only=True, tag="draft.saved"):
@@ -137,6 +138,27 @@ class NameChanged(BaseEvent, frozen=True, kw_only=True, tag="name.changed"):
     text: str
 
 
+class DesktopActed(BaseEvent, frozen=True, kw_only=True, tag="desktop.acted"):
+    agent: str
+    text: str
+    outcome: str
+    ms: int
+
+
+class HandoffRequested(BaseEvent, frozen=True, kw_only=True, tag="handoff.requested"):
+    """An agent needs the wearer at the desktop. `text` is its reason."""
+
+    agent: str
+    text: str
+
+
+class HandoffReturned(BaseEvent, frozen=True, kw_only=True, tag="handoff.returned"):
+    """`text` is the wearer's answer, or "withdrawn"."""
+
+    agent: str
+    text: str
+
+
 Event = (
     TurnAccepted
     | TurnTranscribing
@@ -155,5 +177,8 @@ Event = (
     | PromptAnswered
     | PromptClosed
     | Alert
+    | DesktopActed
+    | HandoffRequested
+    | HandoffReturned
     | NameChanged
 )

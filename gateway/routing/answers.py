@@ -41,10 +41,18 @@ def partial_answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -
     unclear = Intent(Kind.UNCLEAR, prompt.agent, "sounds like an answer, but not a clear one")
     if grammar.match("answer.mixed", spoken):
         return unclear
+
+    def rest_of(found: re.Match[str]) -> str:
+        first = words[len(re.findall("[ ,]", spoken[: found.start("rest")]))]
+        return said.text[first.start :].strip()
+
     if refusal := grammar.match("answer.no_and", spoken):
-        rest = words[len(re.findall("[ ,]", spoken[: refusal.start("rest")])) :]
-        text = said.text[rest[0].start :].strip()
-        return Intent(Kind.ANSWER, prompt.agent, "refuses, with a note", choice=("no",), text=text)
+        return Intent(
+            Kind.ANSWER, prompt.agent, "refuses, with a note", choice=("no",), text=rest_of(refusal)
+        )
+    takes_words = any(grammar.match("answer.other", line(split(label))) for label in prompt.options)
+    if takes_words and (own := grammar.match("answer.own_words", spoken)):
+        return Intent(Kind.ANSWER, prompt.agent, "answers in other words", text=rest_of(own))
     if said.says("clue.errand"):
         return None
     option_words = {word.text for label in prompt.options for word in split(label)}
@@ -60,6 +68,8 @@ def partial_answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -
 def _labels(words: Sequence[Word], prompt: OpenPrompt) -> tuple[str, ...]:
     if label := _label(words, prompt.options):
         return (label,)
+    if "Done" in prompt.options and grammar.match("answer.done", line(words)):
+        return ("Done",)
     if not prompt.multiple:
         return ()
     if grammar.match("answer.all", line(words)):

@@ -13,7 +13,7 @@ _AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25, "quarters":
 _PERIODS = {"tonight": "evening", "night": "yesterday"}
 _LONGEST_MUTE = 365 * _SECONDS["day"]
 _LONGEST_COMMAND = 24
-_WITHOUT_AGENT = (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.MORE, Command.BACK)
+_WITHOUT_AGENT = (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.SCREEN, Command.MORE, Command.BACK)
 _FOR_AN_AGENT: tuple[Kind | Command, ...] = (
     *(name for name in Command if name not in _WITHOUT_AGENT),
     Kind.INTERRUPT,

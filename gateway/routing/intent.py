@@ -32,6 +32,7 @@ class Command(StrEnum):
     HISTORY = "history"
     HELP = "help"
     MIC_TEST = "mic_test"
+    SCREEN = "screen"
 
 
 class OpenPrompt(Struct, frozen=True):
@@ -67,7 +68,7 @@ class Intent(Struct, frozen=True):
     period: str | None = None
     # "yes", "no", or labels exactly as the prompt has them.
     choice: tuple[str, ...] = ()
-    # The words after a "no", as they were spoken.
+    # The words after a "no", or with no choice the free-text answer, as they were spoken.
     text: str | None = None
     # For ASK: the likeliest agents, best first. Empty when nothing points to any.
     candidates: tuple[str, ...] = ()

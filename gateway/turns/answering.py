@@ -12,6 +12,7 @@ from gateway.turns.parts import Parts
 from relay import Agent, BadChoice, PromptGone
 
 NO = ("no",)
+RESUME_SECONDS = 1.0
 
 
 class Answering:
@@ -41,29 +42,34 @@ class Answering:
     ) -> str:
         """The label of the option, once the pane has taken it."""
         self._courier.expect_stop(agent.pane)
-        label = await self._parts.relay.answer(agent.pane, prompt_id, choice, text)
+        label = await self._parts.fleet.answer(agent, prompt_id, choice, text)
         await self._parts.journal.announce(PromptAnswered(agent=agent.name, prompt_id=prompt_id, text=label))
         return label
 
     async def _press(self, turn: Turn, intent: Intent, agent: Agent, prompt: PromptInfo) -> bool:
         parts = self._parts
         choice = intent.choice[0] if len(intent.choice) == 1 else intent.choice
+        # Words with no choice are the answer itself, for the prompt's free-text field.
+        words = None if intent.choice else intent.text
+        waiting = next((key for key, entry in parts.ledger.open.items() if _awaits(entry.turn, prompt)), None)
         # Held, so that the lens goes from the prompt straight to what became of it.
         with parts.devices.get(turn.device).held():
             try:
-                label = await self.choose(agent, prompt.id, choice)
+                label = await self.choose(agent, prompt.id, choice, words)
             except PromptGone:
-                await self._refuse_late(
-                    turn, agent.name, prompt_info((await parts.relay.look(agent.pane)).prompt)
-                )
+                await self._refuse_late(turn, agent.name, prompt_info((await parts.fleet.look(agent)).prompt))
                 return False
             except BadChoice as error:
                 await self._ask_again(turn, agent.name, prompt, error.code, str(error))
                 return False
-            if intent.text:
+            if intent.text and not words:
                 return True
             text = parts.wording.line(agent.name, f'answered "{label}"')
-            await parts.end_with(turn.id, Card(rank=Rank.RECEIPT, text=text, agent=agent.name))
+            if waiting:
+                await parts.ledger.until(waiting, lambda other: not _awaits(other, prompt), RESUME_SECONDS)
+            await parts.end_with(
+                turn.id, Card(rank=Rank.RECEIPT, text=text, agent=agent.name), resumes=waiting
+            )
             return False
 
     async def _refuse_late(self, turn: Turn, name: str, now_open: PromptInfo | None) -> None:
@@ -78,3 +84,7 @@ class Answering:
     async def _ask_again(self, turn: Turn, name: str, prompt: PromptInfo, code: str, why: str) -> None:
         card = prompt_card(name, prompt, lead=f"{why.rstrip('.')}. ")
         await self._parts.end_with(turn.id, card, Outcome.FAILED, code)
+
+
+def _awaits(turn: Turn, prompt: PromptInfo) -> bool:
+    return turn.prompt is not None and turn.prompt.id == prompt.id

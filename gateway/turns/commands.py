@@ -1,5 +1,6 @@
 """What the gateway answers by itself, with no agent's help."""
 
+import re
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
@@ -24,6 +25,8 @@ HELP = (
     'Say "tell NAME to ...", "what is NAME doing?", "who needs me?" or "stop NAME". To a prompt: yes, no,'
     " option two. Also: more, back, again, full reply, cancel, mute, switch to NAME, send my draft."
 )
+# "Stop" cancels the latest note, as "never mind" does, and also halts the desktop.
+HALT = re.compile(r"\b(stop|abort)\b", re.IGNORECASE)
 PAGING = {Command.MORE: 1, Command.BACK: -1, Command.AGAIN: 0}
 
 
@@ -74,6 +77,13 @@ class Commands:
                 return await self._interrupt(self._parts.fleet.named(intent.agent or ""))
             case Command.FULL | Command.EXACT:
                 return await self._reply(intent.agent or aim.agent, exact=intent.command is Command.EXACT)
+            case Command.CANCEL if HALT.search(turn.transcript or "") and (
+                names := self._parts.desktop.stop()
+            ):
+                card = await self._cancel_latest(turn, intent.agent, aim)
+                return self._say(
+                    ", ".join(names), f"stopped on the desktop. {card.text if card.agent else ''}"
+                )
             case Command.CANCEL:
                 return await self._cancel_latest(turn, intent.agent, aim)
             case Command.MUTE | Command.UNMUTE:
@@ -82,6 +92,8 @@ class Commands:
                 return self._switch(turn, intent.agent)
             case Command.HISTORY:
                 return await self._history(intent)
+            case Command.SCREEN:
+                return self._say(None, (await self._parts.desktop.front_window()).summary)
             case Command.MIC_TEST:
                 return self._say(None, f'The microphone works. I heard: "{turn.transcript}"')
         return Card(
@@ -100,7 +112,7 @@ class Commands:
             await self._parts.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
 
     async def _status(self, known: Agent) -> Card:
-        agent = known if known.state is State.UNKNOWN else await self._parts.relay.look(known.pane)
+        agent = known if known.state is State.UNKNOWN else await self._parts.fleet.look(known)
         if agent.prompt:
             return prompt_card(agent.name, prompt_info(agent.prompt))
         line = self._wording.status(agent)
@@ -117,7 +129,7 @@ class Commands:
 
     async def _interrupt(self, agent: Agent) -> Card:
         self._courier.expect_stop(agent.pane)
-        stopped = await self._parts.relay.interrupt(agent.pane)
+        stopped = await self._parts.fleet.interrupt(agent)
         return self._say(agent.name, "stopped" if stopped else "nothing to stop")
 
     async def _reply(self, name: str | None, *, exact: bool) -> Card:

@@ -65,7 +65,7 @@ class Courier:
 
     async def confirm(self, entry: Entry, receipt: Receipt, draft: str | None) -> None:
         name = entry.turn.agent or ""
-        if draft and receipt.draft_restored:
+        if draft:
             self.offered_drafts[receipt.pane] = draft
         text = self._wording.sent(name, queued=receipt.queued, draft=draft, restored=receipt.draft_restored)
         confirmed = e.DeliveryConfirmed(text=text, queued=receipt.queued)
@@ -185,8 +185,8 @@ class Courier:
             while not answer.done():
                 agent = parts.fleet.at(receipt.pane)
                 busy = agent is not None and agent.state not in (State.IDLE, State.UNKNOWN)
-                if not stopped and busy and await self._relay.is_running(receipt):
-                    stopped = await self._relay.interrupt(receipt.pane)
+                if agent and busy and not stopped and await self._relay.is_running(receipt):
+                    stopped = await parts.fleet.interrupt(agent)
                 await asyncio.wait([answer], timeout=LOOK_SECONDS)
             if not answer.exception():
                 parts.announcer.policy.reported(receipt.pane, time.monotonic())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gateway.desktop.service import SharedDesktop
 from gateway.fleet import Fleet
 from gateway.journal.events import TurnEnded
 from gateway.journal.journal import Journal
@@ -27,14 +28,22 @@ class Parts:
     announcer: Announcer
     summariser: Summariser
     wording: Wording
+    desktop: SharedDesktop
 
     async def end_with(
-        self, turn_id: str, card: Card, outcome: Outcome = Outcome.ANSWERED, code: str | None = None
+        self,
+        turn_id: str,
+        card: Card,
+        outcome: Outcome = Outcome.ANSWERED,
+        code: str | None = None,
+        *,
+        resumes: str | None = None,
     ) -> None:
         """End a turn that the gateway handled itself, and put its card on the speaker's lens."""
         line = first_line(card, self.wording.max_chars)
         problem = Problem(code, line) if code else None
         with self.devices.replying(turn_id, card):
             await self.ledger.record(
-                turn_id, TurnEnded(outcome=outcome, text=line, agent=card.agent, problem=problem)
+                turn_id,
+                TurnEnded(outcome=outcome, text=line, agent=card.agent, problem=problem, resumes=resumes),
             )

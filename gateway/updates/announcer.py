@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from gateway.fleet import prompt_info
+from gateway.fleet import Fleet, prompt_info
 from gateway.journal import events as e
 from gateway.journal.journal import Journal
 from gateway.lens.cards import digest, event_card, first_line, prompt_card
@@ -12,7 +12,7 @@ from gateway.pulse import Pulse, wait_for
 from gateway.updates.policy import AlertPolicy, News
 from gateway.updates.summariser import Summariser
 from gateway.updates.wording import Wording, span
-from relay import Agent, Relay, State
+from relay import Agent, State
 
 MAX_UNWRITTEN = 10_000
 TICK_SECONDS = 1.0
@@ -22,7 +22,7 @@ class Announcer:
     def __init__(
         self,
         journal: Journal,
-        relay: Relay,
+        fleet: Fleet,
         summariser: Summariser,
         wording: Wording,
         *,
@@ -30,7 +30,7 @@ class Announcer:
         followed: Callable[[str], bool],
     ) -> None:
         self._journal = journal
-        self._relay = relay
+        self._fleet = fleet
         self._summariser = summariser
         self._wording = wording
         self._unwritten: deque[e.Event] = deque(maxlen=MAX_UNWRITTEN)
@@ -38,10 +38,14 @@ class Announcer:
         # Panes that still work on a cancelled note.
         self.withdrawing: set[str] = set()
         self.policy = AlertPolicy(stuck_seconds, lambda pane: pane in self.withdrawing or followed(pane))
-        relay.subscribe(self._observe)
+        fleet.subscribe(self._observe)
 
     def notice(self, text: str, agent: str | None = None, kind: e.AlertKind = e.AlertKind.NOTICE) -> None:
-        self._unwritten.append(e.Alert(kind=kind, agent=agent, text=self._wording.line(agent, text)))
+        self.record(e.Alert(kind=kind, agent=agent, text=self._wording.line(agent, text)))
+
+    def record(self, event: e.Event) -> None:
+        """Write it to the journal soon, and in order, without the caller waiting."""
+        self._unwritten.append(event)
         self._stirred.fire()
 
     async def run(self) -> None:
@@ -52,7 +56,7 @@ class Announcer:
                 for _ in events:
                     self._unwritten.popleft()
                 continue
-            fresh, missed = self.policy.due(self._relay.agents(), time.monotonic())
+            fresh, missed = self.policy.due(self._fleet.agents(), time.monotonic())
             for news in fresh if len(missed) > 1 else fresh + missed:
                 await self._tell(news)
             if len(missed) > 1:
@@ -66,7 +70,7 @@ class Announcer:
 
     async def _tell(self, news: News) -> None:
         alert = await self._alert(news)
-        still_open = {agent.prompt.id for agent in self._relay.agents() if agent.prompt}
+        still_open = {agent.prompt.id for agent in self._fleet.agents() if agent.prompt}
         if alert.prompt is None or alert.prompt.id in still_open:
             self._unwritten.append(alert)
             self._stirred.fire()

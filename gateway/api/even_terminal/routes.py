@@ -234,7 +234,7 @@ async def question_response(request: AnyRequest, sessions: Open, data: Reply) ->
 async def interrupt(request: AnyRequest, sessions: Open, data: Addressed) -> Json:
     gateway = sessions.gateway
     if agent := sessions.get(request, data.session_id).agent:
-        await gateway.relay.interrupt(agent.pane)
+        await gateway.fleet.interrupt(agent)
     elif own := [key for key, entry in gateway.ledger.open.items() if entry.turn.device == _device(request)]:
         await gateway.runner.cancel(own[-1])
     return {"ok": True}
@@ -288,6 +288,8 @@ def with_terminal_mode(app: ASGIApp, gateway: Gateway) -> ASGIApp:
     )
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
-        await (vendors if scope["type"] == ScopeType.HTTP and _is_vendors(scope) else app)(scope, receive, send)
+        await (vendors if scope["type"] == ScopeType.HTTP and _is_vendors(scope) else app)(
+            scope, receive, send
+        )
 
     return either

@@ -1,0 +1,71 @@
+"""Routes that show the shared desktop, and let the wearer step in."""
+
+import base64
+from itertools import islice
+from typing import Annotated
+
+from litestar import Response, delete, get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, QueryParameter
+from msgspec import Struct
+
+from gateway.api.auth import OWNER_ONLY
+from gateway.desktop.activity import MAX_ACTIONS, Action
+from gateway.desktop.service import FrontWindow, Status
+from gateway.service import Gateway
+
+
+class Stopped(Struct):
+    stopped: list[str]
+
+
+@get("/api/cua/status")
+async def status(gateway: NamedDependency[Gateway]) -> Status:
+    """The driver's health and who is acting. Never starts the driver."""
+    return gateway.desktop.status()
+
+
+@get("/api/cua/screen")
+async def screen(gateway: NamedDependency[Gateway]) -> FrontWindow:
+    """The front app, its title and its main text. An agent at work keeps its references."""
+    return await gateway.desktop.front_window()
+
+
+@get("/api/cua/screenshot", media_type="image/png")
+async def screenshot(
+    gateway: NamedDependency[Gateway], size: Annotated[int | None, QueryParameter(ge=16, le=16_384)] = None
+) -> Response[bytes]:
+    """The whole desktop; `size` limits its longer side."""
+    shot = await gateway.desktop.screenshot(size)
+    return Response(
+        base64.b64decode(shot.png_base64), media_type="image/png", headers={"Cache-Control": "no-store"}
+    )
+
+
+@get("/api/cua/actions")
+async def actions(
+    gateway: NamedDependency[Gateway], limit: Annotated[int, QueryParameter(ge=1, le=MAX_ACTIONS)] = 30
+) -> list[Action]:
+    """Actions since the gateway started, newest first."""
+    return list(islice(gateway.desktop.activity.recent, limit))
+
+
+@post("/api/cua/stop", status_code=200)
+async def stop(gateway: NamedDependency[Gateway]) -> Stopped:
+    """Abort every pending desktop action."""
+    return Stopped(gateway.desktop.stop())
+
+
+@delete("/api/cua/permissions/{agent:str}")
+async def revoke(gateway: NamedDependency[Gateway], agent: FromPath[str]) -> None:
+    """Take back a permission that was given by answering a prompt."""
+    gateway.desktop.revoke(agent)
+
+
+@post("/api/cua/reset", status_code=204, opt=OWNER_ONLY)
+async def reset(gateway: NamedDependency[Gateway]) -> None:
+    """End the driver and whatever browser holds the profile. Cookies are kept."""
+    await gateway.desktop.reset()
+
+
+ROUTES = [status, screen, screenshot, actions, stop, revoke, reset]

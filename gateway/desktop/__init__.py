@@ -1,0 +1,1 @@
+"""The shared desktop: who may use it, when, and what the wearer is told."""

@@ -1,0 +1,232 @@
+"""The rules around every use of the desktop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
+
+from cua_client import CuaError, Cursor, Desktop, DriverUnavailable, Refused, Screenshot
+from gateway.desktop.activity import Activity, phrase, summary
+from gateway.desktop.asking import Asking
+from gateway.desktop.floor import Floor
+from gateway.desktop.users import User, Users
+from gateway.errors import Unavailable
+from gateway.fleet import Fleet
+from gateway.journal.journal import Journal
+from gateway.settings import Settings
+from gateway.updates.announcer import Announcer
+from relay import Agent, Relay, State
+
+T = TypeVar("T")
+DesktopState = Literal["off", "missing", "idle", "running", "failed"]
+
+PROFILES = "browser-profiles"
+MAX_CALLS = 20
+OFF = "the desktop is turned off: set desktop.enabled = true"
+FORCE_HINT = "If the browser tools cannot do this, use the desktop tools with force=true"
+
+
+class Status(Struct, kw_only=True):
+    """An `idle` driver starts on its first use."""
+
+    state: DesktopState
+    problem: str | None = None
+    acting: str | None = None
+
+
+class FrontWindow(Struct, kw_only=True):
+    summary: str
+    app: str
+    title: str
+    url: str | None
+    text: str
+    acting: str | None
+
+
+class SharedDesktop:
+    def __init__(
+        self,
+        settings: Settings,
+        data: Path,
+        relay: Relay,
+        fleet: Fleet,
+        journal: Journal,
+        announcer: Announcer,
+    ) -> None:
+        self.settings = settings.desktop
+        self._max_chars = settings.hud.max_chars
+        self._desktop = Desktop(self.settings.driver, data / PROFILES)
+        self._floor = Floor(self.settings.hold_seconds, self.settings.wait_seconds)
+        self._users = Users(self.settings, relay, self._floor)
+        self.asking = Asking(settings, fleet, self._users, announcer)
+        self.activity = Activity(announcer, settings.updates.progress_seconds)
+        self.keep_open = self._desktop.keep_open
+        journal.listen(self._users.hear)
+        relay.subscribe(self._observe)
+        fleet.on_interrupt(self.stop)
+
+    @property
+    def desktop(self) -> Desktop:
+        if not self.settings.enabled:
+            raise DriverUnavailable("desktop_off", OFF)
+        return self._desktop
+
+    def status(self) -> Status:
+        try:
+            self.desktop.check_installed()
+        except DriverUnavailable as error:
+            return Status(state="missing" if self.settings.enabled else "off", problem=str(error))
+        if problem := self._desktop.problem:
+            return Status(state="failed", problem=problem)
+        return Status(state="running" if self._desktop.running else "idle", acting=self._floor.holder)
+
+    async def front_window(self) -> FrontWindow:
+        with _for_people():
+            seen, acting = await self.desktop.glance(), self._floor.holder
+        line = summary(seen, acting, self._max_chars)
+        return FrontWindow(
+            summary=line, app=seen.app, title=seen.title, url=seen.url, text=seen.text, acting=acting
+        )
+
+    async def screenshot(self, longest_side: int | None) -> Screenshot:
+        with _for_people():
+            return await self.desktop.screenshot(longest_side)
+
+    def describe(self, name: str, ref: str) -> str:
+        return self.desktop.describe(self._users.arrive(name).cursor, ref) or "an element"
+
+    async def look(
+        self, name: str, reading: Callable[[Cursor, bool], Awaitable[T]], *, browser: bool = False
+    ) -> T:
+        """`reading` is told whether the agent may act, since opening the browser counts as acting."""
+
+        async def look(user: User) -> T:
+            user.conduct.check_look()
+            self._floor.renew(user.name)
+            seen = reading(user.cursor, self.asking.allows(user))
+            result = await (_on_the_ladder(user, seen) if browser else seen)
+            user.conduct.check_look()
+            user.conduct.note_look()
+            user.news = None
+            return result
+
+        return await self._call(name, look)
+
+    async def act(
+        self,
+        name: str,
+        tool: str,
+        target: str,
+        action: Callable[[Cursor], Awaitable[str]],
+        *,
+        force: bool = False,
+    ) -> str:
+        native = tool.startswith("desktop")
+
+        def check(user: User) -> None:
+            if user.stopped:
+                raise Refused("stopped", "the user told you to stop. Do no more on the desktop in this turn")
+            user.conduct.check_action(native=native, force=force)
+
+        async def act(user: User) -> str:
+            check(user)
+            await self.asking.permission(user, phrase(tool, target))
+            async with self._floor.taken(user.name):
+                check(user)
+                user.news = None
+                with self.activity.doing(user.cursor, tool, target):
+                    return await (
+                        action(user.cursor) if native else _on_the_ladder(user, action(user.cursor))
+                    )
+
+        return await self._call(name, act)
+
+    async def request_help(self, name: str, reason: str, seconds: float | None) -> str:
+        async def hand_off(user: User) -> str:
+            self._floor.release(user.name)
+            self._desktop.forget(user.cursor)
+            return await self.asking.help(
+                user, reason, self.settings.wait_seconds if seconds is None else seconds
+            )
+
+        return await self._call(name, hand_off)
+
+    def stop(self, name: str | None = None) -> list[str]:
+        """Abort one agent's use of the desktop, or that of all who are at it. Returns who was."""
+        stopped = []
+        for user in self._users.all():
+            at_it = bool(user.calls) or self._floor.holder == user.name
+            if user is self._users.find(name) if name else at_it:
+                stopped += [user.name] if at_it or user.asking else []
+                self._abort(user)
+        return stopped
+
+    def revoke(self, name: str) -> None:
+        if user := self._users.find(name):
+            user.allowed_until = 0.0
+            self._abort(user)
+
+    async def reset(self) -> None:
+        self.stop()
+        with _for_people():
+            await self.desktop.reset()
+
+    async def close(self) -> None:
+        self.stop()
+        await self._desktop.close()
+
+    def _abort(self, user: User) -> None:
+        agent = self._users.pane_of(user.name)
+        user.stopped = agent is not None and agent.state is State.THINKING
+        self.asking.withdraw(user)
+        user.news = None
+        if user.calls:
+            user.conduct.outdated = "you were stopped in the middle of something"
+        for call in user.calls:
+            call.cancel()
+        self._floor.release(user.name)
+
+    async def _call(self, name: str, work: Callable[[User], Coroutine[Any, Any, T]]) -> T:
+        """In a task of its own, which a stop can cancel."""
+        self.desktop.check_installed()
+        user = self._users.arrive(name)
+        if len(user.calls) >= MAX_CALLS:
+            raise Refused("too_many_calls", f"{MAX_CALLS} of your desktop calls are waiting: let them finish")
+        call = asyncio.create_task(work(user))
+        user.calls.add(call)
+        try:
+            return await call
+        except asyncio.CancelledError:
+            if (caller := asyncio.current_task()) and caller.cancelling():
+                raise
+            message = "stopped by the user. A step that was under way may have happened. Do not go on"
+            raise Refused("stopped", message) from None
+        finally:
+            user.calls.discard(call)
+
+    def _observe(self, _old: Agent | None, new: Agent) -> None:
+        if new.state is State.GONE:
+            self.stop(new.name)
+
+
+@contextmanager
+def _for_people() -> Iterator[None]:
+    try:
+        yield
+    except CuaError as error:
+        raise Unavailable(error.code, str(error)) from error
+
+
+async def _on_the_ladder(user: User, call: Awaitable[T]) -> T:
+    try:
+        result = await call
+    except CuaError as error:
+        user.conduct.note_browser_call(succeeded=False)
+        if isinstance(error, DriverUnavailable):
+            raise
+        raise type(error)(error.code, f"{str(error).rstrip('.')}. {FORCE_HINT}") from error
+    user.conduct.note_browser_call(succeeded=True)
+    return result

@@ -1,0 +1,101 @@
+"""Each agent's standing at the desktop, kept in step with its turns."""
+
+import asyncio
+import time
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from cua_client import PALETTE, Colour, Conduct, Cursor
+from gateway.desktop.floor import Floor
+from gateway.desktop.settings import DesktopSettings
+from gateway.journal import events as e
+from gateway.journal.records import Turn
+from relay import Agent, Relay, State
+
+# An agent that runs in no pane has no turns to go by, so a pause this long ends one.
+PANELESS_TURN_SECONDS = 600.0
+
+
+@dataclass(eq=False)
+class User:
+    cursor: Cursor
+    conduct: Conduct = field(default_factory=Conduct)
+    calls: set[asyncio.Task[Any]] = field(default_factory=set)
+    used_at: float = field(default_factory=time.monotonic)
+    allowed_until: float = 0.0
+    # The wearer said no, or stop. Both last for the turn.
+    denied: bool = False
+    stopped: bool = False
+    # The id of its open prompt.
+    asking: str | None = None
+    # The wearer's answer, until the agent has come for it.
+    news: str | None = None
+    woken: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.cursor.name
+
+    def begin_turn(self) -> None:
+        """A turn that only broke off to wait for the wearer goes on in the next."""
+        self.stopped = False
+        if not (self.asking or self.news):
+            self.conduct.begin_turn()
+            self.denied = False
+
+
+class Users:
+    def __init__(self, settings: DesktopSettings, relay: Relay, floor: Floor) -> None:
+        self._settings = settings
+        self._relay = relay
+        self._floor = floor
+        self._users: dict[str, User] = {}
+        relay.subscribe(self._observe)
+
+    def all(self) -> list[User]:
+        return list(self._users.values())
+
+    def find(self, name: str) -> User | None:
+        return self._users.get(name.casefold())
+
+    def pane_of(self, name: str) -> Agent | None:
+        return next(
+            (agent for agent in self._relay.agents() if agent.name.casefold() == name.casefold()), None
+        )
+
+    def arrive(self, name: str) -> User:
+        """The agent is making a call."""
+        agent, now = self.pane_of(name), time.monotonic()
+        if (user := self.find(name)) is None:
+            cursor = Cursor(agent.name if agent else name, self._colour(name))
+            user = self._users[name.casefold()] = User(cursor)
+        if agent is None and now - user.used_at > PANELESS_TURN_SECONDS:
+            user.begin_turn()
+        user.used_at = now
+        return user
+
+    def hear(self, event: e.Event, _turn: Turn | None) -> None:
+        """A note to an idle agent starts a turn. The pane shows that too late: calls may come first."""
+        if isinstance(event, e.DeliveryStarted) and (user := self.find(event.agent or "")):
+            agent = self.pane_of(user.name)
+            if agent and agent.state is not State.THINKING:
+                user.begin_turn()
+
+    def _observe(self, old: Agent | None, new: Agent) -> None:
+        ended = old is not None and (new.finished != old.finished or new.state is State.GONE)
+        if ended and (user := self.find(new.name)):
+            if user.woken or new.state is State.GONE:
+                user.news, user.woken = None, False
+            if new.state is State.GONE:
+                user.allowed_until = 0.0
+            user.begin_turn()
+            self._floor.release(user.name)
+
+    def _colour(self, name: str) -> Colour:
+        """The configured one; or one that its name picks, so that it mostly stays the same."""
+        colours = list(PALETTE)
+        start = zlib.crc32(name.casefold().encode())
+        ring = [colours[(start + step) % len(colours)] for step in range(len(colours))]
+        taken = {*self._settings.colours.values(), *(user.cursor.colour for user in self.all())}
+        return self._settings.colour_of(name) or next((c for c in ring if c not in taken), ring[0])
