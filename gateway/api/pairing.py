@@ -8,11 +8,11 @@ from litestar.params import FromPath
 from msgspec import Struct
 
 from gateway.addresses import Addresses
-from gateway.api.auth import NO_HEADER_NEEDED, OWNER_ONLY
+from gateway.api.auth import NO_HEADER_NEEDED, OWNER_ONLY, holder_of
 from gateway.api.bodies import AnyRequest, DeviceName
 from gateway.api.errors import ErrorBody, respond
 from gateway.api.tokens import IssuedToken
-from gateway.journal.records import Holder
+from gateway.journal.records import Holder, Role
 from gateway.pairing import CODE_SECONDS
 from gateway.service import Gateway
 
@@ -78,10 +78,16 @@ async def pair(gateway: NamedDependency[Gateway], data: Claim | None = None) -> 
     return IssuedToken(token=token, id=holder.id, role=holder.role, name=holder.name)
 
 
+@delete("/api/pair", opt={"roles": {Role.DEVICE}})
+async def unpair(request: AnyRequest, gateway: NamedDependency[Gateway]) -> None:
+    """A device revokes its own token."""
+    await gateway.tokens.revoke(holder_of(request).id)
+
+
 @get("/api/addresses", opt=OWNER_ONLY)
 async def addresses(gateway: NamedDependency[Gateway]) -> Addresses:
     """Where other devices can reach this gateway."""
     return await asyncio.to_thread(gateway.listeners.addresses)
 
 
-ROUTES = [offer_code, offer_state, withdraw_code, pair, addresses]
+ROUTES = [offer_code, offer_state, withdraw_code, pair, unpair, addresses]

@@ -1,5 +1,6 @@
 """The phone page: its files, which need no token, and its settings."""
 
+import asyncio
 import hashlib
 from functools import cache
 from importlib.resources import files
@@ -11,7 +12,7 @@ from litestar import Response, get, put
 from litestar.di import NamedDependency
 from litestar.params import FromPath
 
-from gateway.api.auth import NO_HEADER_NEEDED, device_name, holder_of
+from gateway.api.auth import NO_HEADER_NEEDED
 from gateway.api.bodies import AnyRequest
 from gateway.errors import NotFound
 from gateway.service import Gateway
@@ -42,10 +43,9 @@ STATIC: dict[str, Any] = {"opt": NO_HEADER_NEEDED, "include_in_schema": False}
 
 
 class PageSettings(msgspec.Struct, kw_only=True):
-    """`device` is the caller as turns name it; `max_seconds` is the longest recording."""
+    """`max_seconds` is the longest recording."""
 
     name: str
-    device: str | None
     max_seconds: int
 
 
@@ -68,34 +68,36 @@ def _respond(request: AnyRequest, content: bytes, media_type: str) -> Response[b
     return Response(content, media_type=media_type, headers=HEADERS | {"ETag": tag})
 
 
-def _file(request: AnyRequest, name: str) -> Response[bytes]:
-    if name not in _files():
+async def _file(request: AnyRequest, name: str) -> Response[bytes]:
+    known = await asyncio.to_thread(_files)
+    if name not in known:
         raise NotFound("not_found", f"the phone page has no file {name!r}")
-    return _respond(request, _files()[name], MEDIA_TYPES[PurePath(name).suffix])
+    return _respond(request, known[name], MEDIA_TYPES[PurePath(name).suffix])
 
 
-@get("/", sync_to_thread=True, **STATIC)
-def phone_page(request: AnyRequest) -> Response[bytes]:
-    return _file(request, "index.html")
+@get("/", **STATIC)
+async def phone_page(request: AnyRequest) -> Response[bytes]:
+    return await _file(request, "index.html")
 
 
-@get("/meta", sync_to_thread=True, **STATIC)
-def meta_page(request: AnyRequest) -> Response[bytes]:
-    return _file(request, "meta.html")
+@get("/meta", **STATIC)
+async def meta_page(request: AnyRequest) -> Response[bytes]:
+    return await _file(request, "meta.html")
 
 
-@get("/phone/{name:str}", sync_to_thread=True, **STATIC)
-def page_file(request: AnyRequest, name: FromPath[str]) -> Response[bytes]:
-    return _file(request, name)
+@get("/phone/{name:str}", **STATIC)
+async def page_file(request: AnyRequest, name: FromPath[str]) -> Response[bytes]:
+    return await _file(request, name)
 
 
-@get("/sw.js", sync_to_thread=True, **STATIC)
-def service_worker(request: AnyRequest) -> Response[bytes]:
+@get("/sw.js", **STATIC)
+async def service_worker(request: AnyRequest) -> Response[bytes]:
     """Any change to a file changes these bytes, which makes browsers fetch the whole set again."""
-    paths = ["/", *(f"/phone/{name}" for name in sorted(_files()))]
-    version = hashlib.sha256(b"".join(_files()[name] for name in sorted(_files()))).hexdigest()[:16]
+    known = await asyncio.to_thread(_files)
+    paths = ["/", *(f"/phone/{name}" for name in sorted(known))]
+    version = hashlib.sha256(b"".join(known[name] for name in sorted(known))).hexdigest()[:16]
     head = b"const SHELL = %s;\n" % msgspec.json.encode({"version": version, "paths": paths})
-    return _respond(request, head + _files()["offline.js"], MEDIA_TYPES[".js"])
+    return _respond(request, head + known["offline.js"], MEDIA_TYPES[".js"])
 
 
 @get("/manifest.webmanifest", **STATIC)
@@ -126,11 +128,10 @@ async def authority(request: AnyRequest, gateway: NamedDependency[Gateway]) -> R
 
 
 @get("/api/page")
-async def page_settings(request: AnyRequest, gateway: NamedDependency[Gateway]) -> PageSettings:
+async def page_settings(gateway: NamedDependency[Gateway]) -> PageSettings:
     return PageSettings(
         name=gateway.display_name.name,
-        device=device_name(holder_of(request), None),
-        max_seconds=gateway.settings.speech.max_seconds,
+        max_seconds=gateway.settings.speech.max_seconds
     )
 
 

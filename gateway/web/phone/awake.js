@@ -1,0 +1,21 @@
+// Keeps the screen on, because a locked phone loses the microphone and the link.
+
+import { refresher } from "./api.js";
+import { recall } from "./saved.js";
+
+/** Returns a function to call when the preference changes. */
+export function keepAwake(recorder) {
+  let lock = null;
+  const update = refresher(async () => {
+    const wanted = !document.hidden && (recall("awake", true) || recorder.state !== "idle");
+    // A phone that is saving power refuses, and nothing can be done about that.
+    if (wanted && (!lock || lock.released))
+      lock = await navigator.wakeLock?.request("screen").catch(() => null);
+    else if (!wanted) await lock?.release();
+  });
+  recorder.on("state", update);
+  // The browser releases the lock whenever the page is hidden.
+  document.addEventListener("visibilitychange", update);
+  update();
+  return update;
+}

@@ -1,0 +1,73 @@
+// The desktop pane: the screen that the agents drive, and what they last did on it.
+
+import { get, post, refresher } from "./api.js";
+import { byId, drawList, duration, h, sentence, time } from "./dom.js";
+import { orToast, toast } from "./toast.js";
+
+const POLL_MS = 3000;
+const LONGEST_SIDE = 1100;
+const TONES = { done: "good", failed: "bad", uncertain: "warn", stopped: "idle" };
+
+function rowOf({ at, agent, colour, tool, target, outcome, problem, ms }) {
+  const cursor = h("i.cursor");
+  cursor.style.backgroundColor = colour;
+  return h(
+    "li.card",
+    {},
+    h(
+      "div.row.small",
+      {},
+      cursor,
+      h("span.grow", {}, `${agent} · `, time(at), ` · ${duration(ms)}`),
+      h(`span.receipt.${TONES[outcome] ?? "idle"}`, {}, sentence(outcome)),
+    ),
+    h("p", { dir: "auto" }, sentence(tool.replaceAll("_", " ")), target && ` ${target}`),
+    problem && h("p.small", {}, sentence(problem)),
+  );
+}
+
+export function showDesktop(link, tabs) {
+  const image = byId("screenshot");
+  const say = (text) => (byId("desktop-status").textContent = text);
+  let timer = null;
+
+  const refresh = refresher(
+    async () => {
+      clearTimeout(timer);
+      // Asking for a screenshot starts the driver, so nothing is asked unless someone is looking.
+      if (tabs.current !== "desktop" || document.hidden) return;
+      timer = setTimeout(refresh, POLL_MS);
+      const [{ acting }, actions] = await Promise.all([
+        get("/api/cua/status"),
+        get("/api/cua/actions?limit=30"),
+      ]);
+      drawList(byId("action-list"), actions, (action) => `${action.at} ${action.agent}`, rowOf);
+      const shot = await get(`/api/cua/screenshot?size=${LONGEST_SIDE}`);
+      URL.revokeObjectURL(image.src);
+      image.src = URL.createObjectURL(shot);
+      image.hidden = false;
+      say(acting ? `${acting} is acting` : "No agent is acting");
+    },
+    (error) => {
+      // An old picture would pass for the present.
+      image.hidden = true;
+      say(sentence(error.message));
+    },
+  );
+  const offerTab = refresher(async () => {
+    const { state } = await get("/api/cua/status");
+    byId("desktop-tab").hidden = state === "off" || state === "missing";
+  });
+
+  byId("desktop-stop").addEventListener(
+    "click",
+    orToast(async () => {
+      const { stopped } = await post("/api/cua/stop");
+      toast(stopped.length ? `stopped: ${stopped.join(", ")}` : "no action was pending");
+    }),
+  );
+  link.on("up", offerTab);
+  link.on("desktop.acted", refresh);
+  tabs.on("desktop", refresh);
+  document.addEventListener("visibilitychange", refresh);
+}

@@ -1,0 +1,66 @@
+// Builds elements. Strings only ever become text nodes, so nothing an agent writes can become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** `h("button.primary", {onclick}, "Yes")`. Children and attributes that are null or false are left out. */
+export function h(spec, attributes = {}, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  return element;
+}
+
+export function button(label, onclick, style = "") {
+  return h(style ? `button.${style}` : "button", { type: "button", onclick }, label);
+}
+
+/** Control and direction characters would hide or reorder part of a command, so they are spelled out. */
+export function exact(text) {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (c) => `\\u{${c.codePointAt(0).toString(16)}}`,
+  );
+}
+
+const drawn = new WeakMap();
+
+/** Redraws only the items that changed, so that focus and selection in the others survive. */
+export function drawList(list, items, keyOf, draw) {
+  const old = new Map([...list.children].map((row) => [drawn.get(row)?.key, row]));
+  const rows = items.map((item) => {
+    const key = keyOf(item);
+    const content = JSON.stringify(item);
+    const before = old.get(key);
+    if (before && (drawn.get(before).content === content || "editing" in before.dataset)) return before;
+    const row = draw(item, before);
+    drawn.set(row, { key, content });
+    return row;
+  });
+  for (const row of [...list.children]) if (!rows.includes(row)) row.remove();
+  rows.forEach(
+    (row, index) => list.children[index] === row || list.insertBefore(row, list.children[index] ?? null),
+  );
+}
+
+export function duration(ms) {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+export function time(when) {
+  const date = new Date(when);
+  const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  const text = date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
+  return h("time", { datetime: date.toISOString() }, text);
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

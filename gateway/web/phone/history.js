@@ -1,0 +1,122 @@
+// Past notes, each with its receipt, its answer and where the time went.
+
+import { get, path, post, refresher } from "./api.js";
+import { button, byId, drawList, duration, h, time } from "./dom.js";
+import { orToast } from "./toast.js";
+
+const PAGE = 25;
+const MOST = 500;
+const STAGES = {
+  accepted: "Storing",
+  transcribing: "Transcribing",
+  routing: "Routing",
+  queued: "Waiting for the pane",
+  delivering: "Typing",
+  watching: "Agent at work",
+  needs_input: "Waiting for you",
+};
+const ENDINGS = {
+  no_speech: ["No speech", "idle"],
+  cancelled: ["Cancelled", "idle"],
+  superseded: ["Superseded", "idle"],
+  failed: ["Failed", "bad"],
+  timed_out: ["Timed out", "bad"],
+  uncertain: ["Uncertain", "bad"],
+};
+
+function receipt(turn) {
+  const delivered = turn.delivered ? "Delivered · " : "";
+  if (turn.outcome === "answered") return [turn.delivered ? "Delivered · Answered" : "Done", "good"];
+  if (turn.outcome) {
+    const [text, tone] = ENDINGS[turn.outcome] ?? [turn.outcome, "idle"];
+    return [delivered + text, tone];
+  }
+  if (turn.state === "needs_input") return [`${delivered}Needs you`, "warn"];
+  if (turn.state === "queued") return ["Held", "warn"];
+  return [turn.delivered ? "Delivered · Working" : "Stored", "busy"];
+}
+
+function timings(turn) {
+  const stages = Object.entries(turn.timings).filter(([stage]) => stage !== "total");
+  const longest = Math.max(1, ...stages.map(([, ms]) => ms));
+  const rows = stages.map(([stage, ms]) => {
+    const bar = h("i");
+    bar.style.setProperty("--share", ms / longest);
+    return h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, STAGES[stage] ?? stage),
+      h("td.bar", {}, bar),
+      h("td", {}, duration(ms)),
+    );
+  });
+  return h("table.timings", { "aria-label": "Time in each stage" }, h("tbody", {}, rows));
+}
+
+function rowOf(turn, before, showMemories) {
+  const [text, tone] = receipt(turn);
+  const routeTo = (agent) =>
+    button(
+      agent,
+      orToast(() => post(path`/api/turns/${turn.id}/route`, { agent })),
+      "quiet",
+    );
+  const cancel = orToast(() => post(path`/api/turns/${turn.id}/cancel`));
+  const total = turn.timings.total;
+  return h(
+    "li.card",
+    {},
+    h(
+      "div.row.small",
+      {},
+      h("span.grow", {}, time(turn.created_at), turn.agent && ` · ${turn.agent}`),
+      h(`span.receipt.${tone}`, {}, text),
+    ),
+    turn.transcript && h("p.said", { dir: "auto" }, turn.transcript),
+    turn.summary && h("p.answer", {}, turn.summary),
+    !turn.outcome && h("div.actions", {}, (turn.names ?? []).map(routeTo), button("Cancel", cancel, "quiet")),
+    h(
+      "details",
+      { open: before?.querySelector("details").open },
+      h("summary", {}, total === undefined ? "Details" : `Details · ${duration(total)}`),
+      turn.reply && h("pre.reply", { dir: "auto" }, turn.reply),
+      turn.draft && h("p.small", {}, `Your draft was set aside: ${turn.draft}`),
+      timings(turn),
+      turn.delivered &&
+        h(
+          "div.actions",
+          {},
+          button("Memories used", () => showMemories(turn), "quiet"),
+        ),
+    ),
+  );
+}
+
+export function showHistory(link, fleet, tabs, showMemories) {
+  let limit = PAGE;
+  // A kept note may go to any agent; the likely ones come first.
+  const namesFor = ({ candidates }) =>
+    candidates && [...new Set([...candidates, ...fleet.agents.map(({ name }) => name)])];
+  const refresh = refresher(async () => {
+    if (tabs.current !== "history") return;
+    const turns = (await get(`/api/turns?limit=${limit}`)).map((turn) => ({
+      ...turn,
+      names: namesFor(turn),
+    }));
+    drawList(
+      byId("turn-list"),
+      turns,
+      (turn) => turn.id,
+      (turn, before) => rowOf(turn, before, showMemories),
+    );
+    byId("no-turns").hidden = turns.length > 0;
+    byId("older-turns").hidden = turns.length < limit || limit === MOST;
+  });
+  byId("older-turns").addEventListener("click", () => {
+    limit = Math.min(limit + PAGE, MOST);
+    refresh();
+  });
+  link.on("event", (event) => event.turn && refresh());
+  link.on("up", refresh);
+  tabs.on("history", refresh);
+}

@@ -1,0 +1,46 @@
+// The phone page, put together.
+
+import { keepAwake } from "./awake.js";
+import { showLensChoices } from "./choices.js";
+import { showDesktop } from "./desktop.js";
+import { byId } from "./dom.js";
+import { Fleet } from "./fleet.js";
+import { showFleet } from "./fleet-view.js";
+import { showHistory } from "./history.js";
+import { showIdentity } from "./identity.js";
+import { Lens } from "./lens.js";
+import { Link } from "./link.js";
+import { showMemory } from "./memory.js";
+import { Outbox } from "./outbox.js";
+import { showOutbox } from "./outbox-view.js";
+import { keepPaired } from "./pairing.js";
+import { Recorder } from "./recorder.js";
+import { showSettings } from "./settings.js";
+import { speakReplies } from "./speaker.js";
+import { Tabs } from "./tabs.js";
+import { showTalk } from "./talk.js";
+
+const link = new Link();
+const outbox = new Outbox(link);
+const recorder = new Recorder(outbox);
+const lens = new Lens(link);
+const fleet = new Fleet(link);
+const tabs = new Tabs();
+
+showIdentity(link);
+showTalk(link, recorder, outbox, lens);
+showLensChoices(lens, fleet);
+showOutbox(outbox);
+showFleet(fleet, tabs);
+showHistory(link, fleet, tabs, showMemory(link, lens, fleet, tabs));
+showDesktop(link, tabs);
+showSettings(link, keepAwake(recorder));
+speakReplies(link, recorder);
+byId("take-over").addEventListener("click", () => link.connect());
+
+await outbox.load();
+await keepPaired(link);
+
+const worker = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => "/sw.js" });
+// Browsers refuse a worker under a certificate that they do not trust; the page then needs the network to open.
+navigator.serviceWorker?.register(worker?.createScriptURL("") ?? "/sw.js").catch(() => {});

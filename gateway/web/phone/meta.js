@@ -1,0 +1,63 @@
+// The view for Meta's display glasses, whose gestures arrive as arrow keys and Enter. They lend a page no
+// microphone, but a text field opens their own dictation.
+
+import { showLensChoices } from "./choices.js";
+import { byId } from "./dom.js";
+import { Fleet } from "./fleet.js";
+import { showIdentity } from "./identity.js";
+import { Lens } from "./lens.js";
+import { Link } from "./link.js";
+import { Outbox } from "./outbox.js";
+import { showOutbox } from "./outbox-view.js";
+import { keepPaired } from "./pairing.js";
+import { toast } from "./toast.js";
+
+const link = new Link();
+const outbox = new Outbox(link);
+const lens = new Lens(link);
+const field = byId("compose").elements.text;
+let moment = null;
+
+showIdentity(link);
+showLensChoices(lens, new Fleet(link));
+showOutbox(outbox);
+// There is no room for a list of refused notes, so a refusal is said and the words go back in the field.
+outbox.on("change", () => {
+  const refused = outbox.notes.find((note) => note.state === "held" && note.text);
+  if (!refused) return;
+  toast(refused.reason);
+  field.value ||= refused.text;
+  outbox.discard(refused);
+});
+
+// The dictation sheet covers the lens, so a note answers what was there when it opened.
+for (const type of ["click", "keydown"])
+  field.addEventListener(type, () => field.value || (moment = lens.moment()));
+field.addEventListener("input", () => (moment ??= { began: Date.now(), sawPrompt: "" }));
+byId("compose").addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (field.value.trim()) outbox.say(field.value, moment ?? lens.moment());
+  field.value = "";
+  moment = null;
+});
+byId("fleet").addEventListener("click", () => outbox.say("Who needs me?", lens.moment()));
+
+// Focus never lands on an answer by itself, so a stray pinch approves nothing.
+addEventListener("keydown", (event) => {
+  if (!event.key.startsWith("Arrow")) return;
+  event.preventDefault();
+  if (link.state === "replaced") link.connect();
+  const step = ["ArrowRight", "ArrowDown"].includes(event.key) ? 1 : -1;
+  if (["ArrowUp", "ArrowDown"].includes(event.key) && !byId("app").hidden)
+    return lens.turn(step > 0 ? "next" : "previous");
+  const stops = [...document.querySelectorAll("button:enabled, input")].filter((stop) => stop.offsetParent);
+  const at = stops.indexOf(document.activeElement);
+  (at < 0 ? (stops.includes(field) ? field : stops[0]) : stops.at((at + step) % stops.length)).focus();
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.type === "checkbox") event.target.click();
+});
+
+await outbox.load();
+await keepPaired(link);
+if (!byId("app").hidden) field.focus();

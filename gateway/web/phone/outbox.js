@@ -1,0 +1,197 @@
+// Keeps each note until the gateway acknowledges it. Emits "change", and "problem" with a message.
+//
+// A note goes over the socket as it is spoken, if nothing waits before it. Otherwise, or if that fails, it is
+// uploaded under the same id, in order. It is "recording", "ready", or "held" for the user to decide.
+
+import { request } from "./api.js";
+import { Signals } from "./signals.js";
+import * as vault from "./vault.js";
+import { byteLength, wav } from "./wav.js";
+
+const ACKNOWLEDGE_MS = 15_000;
+const PAUSES_MS = [1000, 2000, 4000, 8000, 15_000];
+const UPLOAD_MS = 60_000;
+const SLOWEST_BYTES_PER_MS = 10;
+const PIECES_PER_WRITE = 10;
+const CUT = "The recording was cut off.";
+
+// randomUUID is missing on a page that is not HTTPS.
+const newId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
+
+export class Outbox extends Signals {
+  notes = [];
+  #link;
+  /** The notes that went over the open socket, each with the timer that waits for its acknowledgement. */
+  #live = new Map();
+  #written = new WeakMap();
+  #flushing = false;
+  #failures = 0;
+  #timer = null;
+
+  constructor(link) {
+    super();
+    this.#link = link;
+    link.on("stored", ({ turn }) => this.#remove(turn));
+    link.on("error", ({ turn }) => this.#live.has(turn) && this.#fallBack(turn));
+    link.on("down", () => this.#fallBack(...this.#live.keys()));
+    link.on("up", () => this.#flush());
+    addEventListener("online", () => this.#flush());
+  }
+
+  async load() {
+    const kept = await vault.load().catch(() => []);
+    for (const note of kept) {
+      this.#written.set(note, note.pieces.length);
+      if (note.state === "recording") Object.assign(note, { state: "held", reason: CUT });
+    }
+    this.notes = kept;
+    this.#changed();
+  }
+
+  isLive(note) {
+    return this.#live.has(note.id);
+  }
+
+  /** `moment` is `{began, sawPrompt}`: when the user began, and the prompt that was in view then. */
+  say(text, moment) {
+    const note = this.#add({ text, state: "ready", ...moment }, { type: "text", text });
+    this.#finish(note);
+    return note;
+  }
+
+  record(rate, moment) {
+    return this.#add({ rate, state: "recording", ...moment }, { type: "start", rate });
+  }
+
+  append(note, pcm) {
+    note.pieces.push(pcm);
+    if (this.isLive(note)) this.#link.send(pcm);
+    if (note.pieces.length % PIECES_PER_WRITE === 0) this.#write(note);
+  }
+
+  stop(note) {
+    if (this.isLive(note)) this.#link.send({ type: "stop" });
+    this.#finish(note);
+  }
+
+  /** Half a note can mean the opposite of the whole, so it goes only if the user says so. */
+  cut(note, reason = CUT) {
+    this.#abort(note);
+    this.#hold(note, reason);
+  }
+
+  retry(note) {
+    this.#finish(note);
+  }
+
+  discard(note) {
+    this.#abort(note);
+    this.#remove(note.id);
+  }
+
+  #add(fields, frame) {
+    const note = {
+      id: newId(),
+      order: Math.max(Date.now(), (this.notes.at(-1)?.order ?? 0) + 1),
+      pieces: [],
+      ...fields,
+    };
+    const first = this.notes.every((other) => other.state === "held" || this.isLive(other));
+    if (first && this.#link.send({ ...frame, id: note.id, saw_prompt: note.sawPrompt }))
+      this.#live.set(note.id, null);
+    this.notes.push(note);
+    return note;
+  }
+
+  #abort(note) {
+    if (note.state === "recording" && this.#live.delete(note.id)) this.#link.send({ type: "abort" });
+  }
+
+  #finish(note) {
+    Object.assign(note, { state: "ready", reason: null });
+    this.#write(note);
+    // Silence means a dead socket; dropping it sends every live note the other way.
+    if (this.isLive(note))
+      this.#live.set(
+        note.id,
+        setTimeout(() => this.#link.connect(), ACKNOWLEDGE_MS),
+      );
+    this.#changed();
+  }
+
+  #hold(note, reason) {
+    Object.assign(note, { state: "held", reason });
+    this.#write(note);
+    this.#changed();
+  }
+
+  #remove(id) {
+    this.notes = this.notes.filter((note) => note.id !== id);
+    // If this fails, the note is sent once more after a reload, and its id makes that harmless.
+    vault.remove(id).catch(() => {});
+    this.#fallBack(id);
+  }
+
+  #fallBack(...ids) {
+    for (const id of ids) {
+      clearTimeout(this.#live.get(id));
+      this.#live.delete(id);
+    }
+    this.#changed();
+  }
+
+  #write(note) {
+    const count = note.pieces.length;
+    vault.put(note, this.#written.get(note) ?? 0).then(
+      () => this.#written.set(note, count),
+      () =>
+        this.isLive(note) ||
+        this.emit("problem", "this browser cannot store notes: keep the page open until they are sent"),
+    );
+  }
+
+  #changed() {
+    this.emit("change");
+    this.#flush();
+  }
+
+  #next() {
+    const first = this.notes.find((note) => note.state !== "held");
+    return first?.state === "ready" && !this.isLive(first) ? first : null;
+  }
+
+  async #flush() {
+    if (this.#flushing) return;
+    this.#flushing = true;
+    clearTimeout(this.#timer);
+    let note;
+    while ((note = this.#next()) && (await this.#upload(note))) this.#failures = 0;
+    this.#flushing = false;
+    if (note) this.#timer = setTimeout(() => this.#flush(), PAUSES_MS[this.#failures++] ?? PAUSES_MS.at(-1));
+  }
+
+  /** Whether the gateway gave its verdict on the note. */
+  async #upload(note) {
+    const fields = {
+      id: note.id,
+      saw_prompt: note.sawPrompt,
+      age: Math.max(0, Date.now() - note.began) / 1000,
+    };
+    let body = { text: note.text, ...fields };
+    if (note.rate) {
+      body = new FormData();
+      body.set("audio", wav(note.pieces, note.rate));
+      for (const [name, value] of Object.entries(fields)) body.set(name, value);
+    }
+    const timeout = UPLOAD_MS + Math.round(byteLength(note.pieces) / SLOWEST_BYTES_PER_MS);
+    const failure = await request("POST", "/api/voice/ask", body, { timeout }).then(
+      () => null,
+      (error) => error,
+    );
+    if (!failure || failure.code === "id_reused") this.#remove(note.id);
+    else if (failure.status === 400 || failure.status === 413)
+      this.#hold(note, `Not sent: ${failure.message}.`);
+    else return false;
+    return true;
+  }
+}

@@ -1,0 +1,129 @@
+// The talk button, its level meter, the live transcript and the text box.
+
+import { byId, h } from "./dom.js";
+import { NO_MICROPHONE } from "./microphone.js";
+import { toast } from "./toast.js";
+
+const TAP_MS = 350;
+const BARS = 27;
+
+function showMeter(recorder) {
+  const bars = Array.from({ length: BARS }, () => h("i"));
+  let levels = [];
+  byId("meter").append(...bars);
+  recorder.on("state", () => (levels = bars.map(() => 0)));
+  recorder.on("level", (level) => {
+    levels = [...levels.slice(1), level];
+    bars.forEach((bar, index) => bar.style.setProperty("--level", levels[index]));
+  });
+}
+
+function showTranscript(link, recorder, outbox) {
+  const line = byId("transcript");
+  let current = null;
+  const show = (text, settled) => {
+    line.textContent = text;
+    line.classList.toggle("tentative", !settled);
+    // Read aloud while the microphone is open, it would end up in the note.
+    line.ariaLive = settled ? "polite" : "off";
+    line.scrollTop = line.scrollHeight;
+  };
+  const follow = (note) => {
+    current = note.id;
+    show(note.text ?? "", Boolean(note.text));
+  };
+  recorder.on("note", follow);
+  recorder.on("state", (state) => {
+    if (state === "idle" && !outbox.notes.some((note) => note.id === current)) show("", false);
+  });
+  link.on("partial", ({ turn, text }) => turn === current && show(text, false));
+  link.on("turn.transcribed", ({ turn, text }) => turn === current && show(text, true));
+  return follow;
+}
+
+/** Hold and let go, or tap and tap again: by touch, by Space or Enter, or by a screen reader's click. */
+function wireButton(recorder, moment) {
+  const talk = byId("talk");
+  let pressedAt = null;
+
+  const label = () => {
+    const listening = `Listening · ${pressedAt === null ? "tap" : "let go"} to send`;
+    const labels = {
+      idle: "Hold to talk",
+      starting: "Starting…",
+      recording: listening,
+      stopping: "Sending…",
+    };
+    byId("talk-label").textContent = labels[recorder.state];
+  };
+  const toggle = () => (recorder.state === "idle" ? recorder.start(moment()) : recorder.stop());
+  const press = (event) => {
+    pressedAt = recorder.state === "idle" ? event.timeStamp : null;
+    toggle();
+  };
+  const release = (event) => {
+    // A touch that the system took over is no sign that the speaker has finished.
+    const held = pressedAt !== null && event.timeStamp - pressedAt > TAP_MS && event.type.endsWith("up");
+    pressedAt = null;
+    if (held) recorder.stop();
+    label();
+  };
+  const isTalkKey = ({ key, target }) =>
+    (key === " " && (target === talk || (target === document.body && talk.offsetParent))) ||
+    (key === "Enter" && target === talk);
+
+  let touchedAt = -Infinity;
+  talk.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0 || !event.isPrimary) return;
+    talk.setPointerCapture(event.pointerId);
+    press(event);
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    talk.addEventListener(type, (event) => {
+      touchedAt = event.timeStamp;
+      if (event.isPrimary) release(event);
+    });
+  }
+  talk.addEventListener("click", (event) => event.timeStamp - touchedAt > TAP_MS && toggle());
+  talk.addEventListener("contextmenu", (event) => event.preventDefault());
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") recorder.cancel();
+    if (!isTalkKey(event)) return;
+    event.preventDefault();
+    if (!event.repeat) press(event);
+  });
+  addEventListener("keyup", (event) => {
+    if (!isTalkKey(event)) return;
+    event.preventDefault();
+    release(event);
+  });
+  addEventListener("blur", release);
+  byId("talk-cancel").addEventListener("click", () => {
+    recorder.cancel();
+    talk.focus();
+  });
+  recorder.on("state", (state) => {
+    document.body.dataset.recorder = state;
+    talk.ariaPressed = state !== "idle";
+    if (state === "recording") navigator.vibrate?.(20);
+    label();
+  });
+}
+
+export function showTalk(link, recorder, outbox, lens) {
+  const follow = showTranscript(link, recorder, outbox);
+  recorder.on("problem", toast);
+  if (NO_MICROPHONE) {
+    byId("talk").disabled = true;
+    byId("transcript").textContent = NO_MICROPHONE;
+  } else {
+    showMeter(recorder);
+    wireButton(recorder, () => lens.moment());
+  }
+  byId("compose").addEventListener("submit", (event) => {
+    event.preventDefault();
+    const { value } = event.target.elements.text;
+    if (value.trim()) follow(outbox.say(value, lens.moment()));
+    event.target.reset();
+  });
+}
