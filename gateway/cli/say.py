@@ -100,6 +100,9 @@ def follow(
                 shown.add(line)
                 show(line)
         left = deadline - time.monotonic()
+        if turn["resumes"] and left > 0:
+            turn, spoken = gateway.request("GET", f"/api/turns/{quote(turn['resumes'])}"), False
+            continue
         if turn["state"] in ("ended", "needs_input") or turn["prompt"]:
             return turn
         if left <= 0:

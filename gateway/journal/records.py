@@ -63,6 +63,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     prompt: PromptInfo | None = None
     candidates: tuple[str, ...] | None = None
     problem: Problem | None = None
+    # The waiting turn that this one set going again, by answering its prompt or naming its agent.
+    resumes: str | None = None
 
 
 class Aim(Struct, frozen=True, kw_only=True):

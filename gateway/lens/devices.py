@@ -13,7 +13,7 @@ from gateway.errors import Unavailable
 from gateway.fleet import Fleet, prompt_info
 from gateway.journal import events as e
 from gateway.journal.journal import Journal
-from gateway.journal.records import Aim, Turn, TurnState
+from gateway.journal.records import Aim, PromptInfo, Turn, TurnState
 from gateway.journal.store import Store
 from gateway.lens.cards import (
     Card,
@@ -48,7 +48,7 @@ class Device:
         self.left_at: int | None = None
         self.latest_turn: str | None = None
         self.latest_answered = False
-        self.fetched: OrderedDict[str, str | None] = OrderedDict()
+        self.fetched: OrderedDict[str, tuple[str, PromptInfo | None]] = OrderedDict()
         self._focus: str | None = None
         self._focus_at = 0.0
 
@@ -135,9 +135,14 @@ class Devices:
     def fetched(self, turn: Turn) -> None:
         """The turn's summary went out in a response, so its device has been shown it."""
         device = self.get(turn.device)
-        if device.screens or turn.summary is None or device.fetched.get(turn.id) == turn.summary:
+        if (
+            device.screens
+            or turn.summary is None
+            or device.fetched.get(turn.id) == (turn.summary, turn.prompt)
+        ):
             return
-        device.fetched[turn.id] = turn.summary
+        # The same question, asked twice, has the same summary.
+        device.fetched[turn.id] = (turn.summary, turn.prompt)
         if len(device.fetched) > 100:
             device.fetched.popitem(last=False)
         if (turn.intent == SEND or turn.state is not TurnState.ENDED) and (card := turn_card(turn)):

@@ -116,7 +116,8 @@ class Dispatcher:
         with self._parts.devices.get(turn.device).held():
             kept = await self.choose_agent(kept.id, intent.agent or "")
             text = self._parts.wording.line(kept.agent, "gets your note")
-            await self._parts.end_with(turn.id, Card(rank=Rank.RECEIPT, text=text, agent=kept.agent))
+            card = Card(rank=Rank.RECEIPT, text=text, agent=kept.agent)
+            await self._parts.end_with(turn.id, card, resumes=kept.id)
 
     def _which_agent(self, note: str, intent: Intent) -> e.TurnWaiting:
         wording, names = self._parts.wording, intent.candidates

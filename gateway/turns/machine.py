@@ -82,6 +82,7 @@ def _ended(turn: Turn, event: e.TurnEnded) -> dict[str, Any]:
         "agent": event.agent or turn.agent,
         "reply": event.reply,
         "problem": event.problem,
+        "resumes": event.resumes,
         "prompt": None,
         "candidates": None,
     }

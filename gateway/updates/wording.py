@@ -46,7 +46,7 @@ class Wording(Struct, frozen=True):
         receipt = "queued behind its current work" if queued else "sent"
         if draft is None:
             return self.line(agent, receipt)
-        tail = DRAFT_OFFER if restored else "It could not be put back; the journal has it."
+        tail = DRAFT_OFFER if restored else "It is not back in the box yet; the journal has it."
         return self.quoting(agent, f"{receipt}. set aside your draft", draft, tail)
 
     def quoting(self, agent: str, lead: str, words: str, tail: str) -> str:

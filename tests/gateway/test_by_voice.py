@@ -15,30 +15,32 @@ CONFIG = (
 
 
 @pytest.fixture(scope="module")
-def desk():
-    with TmuxServer() as tmux, ScriptedModel() as first, ScriptedModel() as second:
+def gateway():
+    with TmuxServer() as tmux:
         start_practice_agents(tmux, "life_manager")
-        yams = start_agent("claude", tmux, first, "yams", height=60)
-        docs = start_agent("claude", tmux, second, "docs", args=["--allowedTools", "Bash(cat:*)"])
-        with Gateway(tmux, CONFIG) as gateway:
-            yield gateway, yams, docs
+        with Gateway(tmux, CONFIG) as running:
+            running.tmux = tmux
+            yield running
+
+
+def fresh_claude(gateway, name, **options):
+    with ScriptedModel() as model:
+        agent = start_agent("claude", gateway.tmux, model, name, **options)
+        gateway.agent(name, state="idle")
+        yield agent
+        agent.kill()
+        gateway.tmux.run("kill-pane", "-t", agent.pane)
+        wait_for(lambda: name not in [other["name"] for other in gateway.get("/api/agents")])
 
 
 @pytest.fixture
-def gateway(desk):
-    for name in ("yams", "docs", "life_manager"):
-        desk[0].agent(name, state="idle", prompt=None, draft=None)
-    return desk[0]
+def yams(gateway):
+    yield from fresh_claude(gateway, "yams", height=60)
 
 
 @pytest.fixture
-def yams(desk):
-    return desk[1]
-
-
-@pytest.fixture
-def docs(desk):
-    return desk[2]
+def docs(gateway):
+    yield from fresh_claude(gateway, "docs", args=["--allowedTools", "Bash(cat:*)"])
 
 
 @pytest.fixture
@@ -97,10 +99,27 @@ def test_no_with_words_refuses_and_sends_them_as_a_note(gateway, yams, say):
     assert not (yams.directory / "refused").exists()
 
 
+def test_a_question_with_options_is_answered_by_label_or_in_ones_own_words(gateway, yams, say):
+    options = [{"label": label, "description": f"Use {label}"} for label in ("Postgres", "SQLite")]
+    question = {"question": "Which database?", "header": "Store", "options": options, "multiSelect": False}
+    ask = Step(tool=("AskUserQuestion", {"questions": [question]}))
+    yams.model.script(ask, ask, "Both noted.")
+    asking = say("Tell yams to pick a database.")
+
+    answer = say("Postgres.")
+    assert answer["resumes"] == asking["id"], answer["summary"]
+    gateway.get(f"/api/turns/{asking['id']}", wait=60)
+    assert say("My answer is MariaDB, version ten.")["summary"] == 'yams: answered "MariaDB, version ten."'
+
+    gateway.turn(asking, outcome="answered")
+    assert "MariaDB, version ten." in str(yams.model.requests[-1].body)
+
+
 def test_a_late_yes_is_refused_and_the_new_prompt_is_shown(gateway, yams, say):
     yams.model.script(Step(shell="touch first"), Step(shell="touch second"))
     say("Tell yams to make two files.")
-    yams.keys("1")
+    first = gateway.agent("yams")["prompt"]
+    gateway.post("/api/agents/yams/answer", prompt_id=first["id"], choice="yes")
     wait_for(lambda: "touch second" in str(gateway.agent("yams")["prompt"]))
 
     late = say("Yes.")
@@ -163,7 +182,6 @@ def test_a_note_is_held_behind_a_prompt_says_why_and_goes_in_afterwards(gateway,
     gateway.turn(note, outcome="answered")
     assert len(yams.model.heard("Also update the docs.")) == 1
     assert not yams.model.heard("Never mind this one.")
-    yams.model.reset()
 
 
 def test_a_draft_is_stored_before_any_key_announced_put_back_and_sent_on_request(gateway, yams, say):
@@ -222,7 +240,7 @@ def test_cancel_stops_the_agent_and_no_reply_follows(gateway, yams, say):
 
 
 def test_stop_interrupts_work_begun_at_the_desk(gateway, yams, say):
-    yams.model.script(Step("Working on it", end_gate=yams.model.gate()))
+    yams.model.script(Step("Working on it.\n\nStill", end_gate=yams.model.gate()))
     yams.submit("a long job")
     yams.wait_for_text("Working on it")
     gateway.agent("yams", state="thinking")

@@ -86,8 +86,8 @@ def test_a_token_reaches_only_its_own_routes_until_it_is_revoked(practice):
 @pytest.mark.parametrize(
     ("request_", "status", "words"),
     [
-        ({"json": {"text": "  \n"}}, 400, "blank"),
-        ({"json": {"text": "[glasses chat from G2]"}}, 400, "blank"),
+        ({"json": {"text": "  \n"}}, 400, "empty"),
+        ({"json": {"text": "[glasses chat from G2]"}}, 400, "empty"),
         ({"json": {"text": "Tell yams \x1b[201~ ls"}}, 400, "control character"),
         ({"json": {"text": "a" * 32_001}}, 413, "32,000"),
         ({"json": {"text": 7}}, 400, "$.text"),

@@ -39,7 +39,7 @@ def test_say_takes_words_or_a_recording_and_prints_the_answer(practice):
     typed = practice.run("say", "Tell", "docs", "to", "play", "intro.mp3")
     spoken = practice.run("say", RECORDINGS / "out-of-milk.flac")
 
-    assert typed.stdout.splitlines()[-1].endswith("Noted, for practice only: Tell docs to play intro.mp3")
+    assert typed.stdout.splitlines()[-1].endswith("Tell docs to play intro.mp3.")
     assert 'heard: "' in spoken.stdout and spoken.stdout.splitlines()[-1].startswith(
         "life_manager: now done."
     )
