@@ -58,6 +58,12 @@ def ensure_model(model: str, stop: threading.Event | None = None) -> Path:
     return target
 
 
+def is_fetched(model: str) -> bool:
+    """Whether `ensure_model` would need no network."""
+    source = _source(model)
+    return isinstance(source, Path) or _holds(cache_folder() / _cache_name(source), _CONVERTED)
+
+
 def remembered(model: Path, compute: Callable[[], Samples]) -> Samples:
     """What the model makes of silence, which takes seconds to compute and never changes."""
     path = cache_folder() / f"{_version(model / 'model.bin')}.silence.npy"

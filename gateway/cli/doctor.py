@@ -1,0 +1,168 @@
+"""`murmux doctor`: a list of checks, each of which says how to mend what it finds."""
+
+import asyncio
+import contextlib
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import click
+
+from cua_client import CuaError, Desktop
+from gateway.cli.client import Connection, connection
+from gateway.cli.options import config_option, data_dir_option, harmless, socket_option
+from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
+from gateway.desktop.service import PROFILES
+from gateway.settings import Settings
+from gateway.speech.errors import SpeechError
+from gateway.speech.models import is_fetched
+from relay import Profile, Relay, RelayError
+
+SCAN_SECONDS = 60
+LOCAL = "local"
+
+
+class Finding(NamedTuple):
+    """A `note` is something that murmux works without."""
+
+    level: Literal["ok", "note", "fail"]
+    subject: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Each agent's state, and the trouble with each host or part."""
+
+    agents: dict[str, str]
+    problems: dict[str, str]
+
+
+@click.command("doctor")
+@config_option
+@data_dir_option
+@socket_option
+@click.option("--reset-desktop", is_flag=True, help="Free a stuck browser profile. Its cookies are kept.")
+def command(config: Path | None, data_dir: Path, tmux_socket: str | None, reset_desktop: bool) -> None:
+    """Check what murmux needs. A running gateway is asked; otherwise the checks are made here."""
+    settings, failed = with_tmux_socket(load_settings(config), tmux_socket), False
+    for level, subject, text in _findings(settings, agent_profiles(config), data_dir, reset_desktop):
+        click.echo(harmless(f"{level:<5}{subject}: {text}"))
+        failed |= level == "fail"
+    sys.exit(int(failed))
+
+
+def _findings(
+    settings: Settings, profiles: Mapping[str, Profile], data: Path, reset: bool
+) -> Iterator[Finding]:
+    gateway: Connection | None
+    try:
+        gateway = connection(data)
+        agents = {agent["name"]: agent["state"] for agent in gateway.request("GET", "/api/agents")}
+        survey = Survey(agents, gateway.request("GET", "/health")["problems"])
+        yield Finding("ok", "gateway", f"running at {gateway.url}")
+    except click.ClickException as error:
+        yield Finding("note", "gateway", error.message)
+        gateway, survey = None, asyncio.run(_scan(settings, profiles))
+    problems = dict(survey.problems)
+    yield _tmux(problems.pop(LOCAL, None))
+    for name, host in settings.hosts.items():
+        yield _host(name, host.ssh, problems.pop(name, None))
+    yield from _agents(settings, survey.agents)
+    yield _speech(settings, problems.pop("speech", None))
+    problems.pop("desktop", None)
+    yield _desktop(settings, data, gateway, reset)
+    for part, problem in problems.items():
+        yield Finding("fail", part, f"{problem}. The gateway's log has more")
+
+
+async def _scan(settings: Settings, profiles: Mapping[str, Profile]) -> Survey:
+    try:
+        relay = Relay(settings.tmux, settings.hosts, profiles)
+    except RelayError as error:
+        raise click.ClickException(str(error)) from error
+    watching = asyncio.create_task(relay.run())
+    try:
+        await asyncio.wait_for(relay.every_host_scanned(), SCAN_SECONDS)
+        return Survey({agent.name: agent.state.value for agent in relay.agents()}, relay.problems())
+    except TimeoutError:
+        return Survey({}, {"scan": f"tmux or a host gave no answer in {SCAN_SECONDS} s"})
+    finally:
+        watching.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await watching
+
+
+def _tmux(problem: str | None) -> Finding:
+    if shutil.which("tmux") is None:
+        return Finding("fail", "tmux", "not installed: apt install tmux, or brew install tmux")
+    return Finding("fail", "tmux", problem) if problem else Finding("ok", "tmux", "running")
+
+
+def _host(name: str, address: str, problem: str | None) -> Finding:
+    if problem:
+        return Finding(
+            "fail", f"host {name}", f"{problem}. `ssh {address} tmux ls` must work with no password"
+        )
+    return Finding("ok", f"host {name}", "reached")
+
+
+def _agents(settings: Settings, states: dict[str, str]) -> Iterator[Finding]:
+    if not states:
+        yield Finding("fail", "agents", "none found: start one in a tmux window, or try `murmux demo`")
+        return
+    yield Finding("ok", "agents", ", ".join(f"{name} ({state})" for name, state in states.items()))
+    for name in (name for name, state in states.items() if state == "unknown"):
+        advice = f"look at it, and report what `murmux capture {name}` saves"
+        yield Finding("note", "agents", f"the pane of {name} cannot be read: {advice}")
+    if (default := settings.default_among(list(states))) not in states:
+        advice = "name a window so, or set default_agent"
+        yield Finding("note", "agents", f"notes that name no agent need one called {default}: {advice}")
+
+
+def _speech(settings: Settings, problem: str | None) -> Finding:
+    model = settings.speech.model
+    try:
+        fetched = is_fetched(model)
+    except SpeechError as error:
+        fetched, problem = False, error.message
+    if problem:
+        return Finding("fail", "speech", problem)
+    if not fetched:
+        return Finding(
+            "note", "speech", f"the model {model} is not downloaded yet: run `murmux fetch-models`"
+        )
+    return Finding("ok", "speech", f"the model {model} is downloaded")
+
+
+def _desktop(settings: Settings, data: Path, gateway: Connection | None, reset: bool) -> Finding:
+    if not settings.desktop.enabled:
+        return Finding("note", "desktop", "turned off: set desktop.enabled = true to let agents use it")
+    try:
+        front = _ask_gateway(gateway, reset) if gateway else asyncio.run(_try_desktop(settings, data, reset))
+    except (CuaError, click.ClickException) as error:
+        wanted = reset or settings.desktop.allow or settings.desktop.driver.command
+        return Finding("fail" if wanted else "note", "desktop", str(error))
+    advice = (
+        "The browser profile is free" if reset else "If the browser is stuck: murmux doctor --reset-desktop"
+    )
+    return Finding("ok", "desktop", f"the driver sees {front or 'no window'}. {advice}")
+
+
+def _ask_gateway(gateway: Connection, reset: bool) -> str:
+    if reset:
+        gateway.request("POST", "/api/cua/reset")
+    return str(gateway.request("GET", "/api/cua/screen")["app"])
+
+
+async def _try_desktop(settings: Settings, data: Path, reset: bool) -> str:
+    desktop = Desktop(settings.desktop.driver, data.expanduser() / PROFILES)
+    try:
+        if reset:
+            await desktop.reset()
+        return (await desktop.glance()).app
+    finally:
+        await desktop.close()
