@@ -15,6 +15,8 @@ from gateway.journal.journal import Journal
 from gateway.latest import LatestAnswer
 from gateway.lens.devices import Devices
 from gateway.lens.hindsight import Hindsight
+from gateway.mail import Mail
+from gateway.memories.keeper import Keeper
 from gateway.pairing import Pairing
 from gateway.push.service import Push
 from gateway.routing import compile_grammar
@@ -29,6 +31,7 @@ from gateway.turns.runner import Runner
 from gateway.updates.announcer import Announcer
 from gateway.updates.summariser import Summariser
 from gateway.updates.wording import Wording
+from memory import MemoriesError
 from relay import Profile, Relay
 
 
@@ -55,6 +58,7 @@ class Gateway:
         )
         self.speech = Speech(settings.speech, self.fleet.names, self.announcer.notice)
         self.desktop = SharedDesktop(settings, data.path, relay, self.fleet, journal, self.announcer)
+        self.memory = Keeper(settings.memory, data.path / "memory", journal)
         parts = Parts(
             settings=settings,
             journal=journal,
@@ -65,8 +69,10 @@ class Gateway:
             announcer=self.announcer,
             summariser=self._summariser,
             wording=wording,
+            memory=self.memory,
             desktop=self.desktop,
         )
+        self.mail = Mail(parts, data.path / "mail.json")
         self.runner = Runner(parts, self.speech)
         journal.listen(self.latest.hear)
         self.pairing = Pairing(self.tokens)
@@ -81,7 +87,14 @@ class Gateway:
         async with AsyncExitStack() as stack:
             await self.journal.open()
             # Closed in reverse: a turn that is typing needs the relay and the journal to finish.
-            for part in (self.journal, self._summariser, self.speech, self.supervisor, self.runner):
+            for part in (
+                self.journal,
+                self.memory,
+                self._summariser,
+                self.speech,
+                self.supervisor,
+                self.runner,
+            ):
                 stack.push_async_callback(part.close)
             stack.push_async_callback(self.desktop.close)
             await self.tokens.load()
@@ -93,6 +106,10 @@ class Gateway:
             self.supervisor.start("answer file", self.latest.run, OSError)
             self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
             self.supervisor.start("browser", self.desktop.keep_open)
+            self.supervisor.start(
+                "memory", partial(self.memory.run, lambda: self.speech.ready), MemoriesError
+            )
+            self.supervisor.start("mail", self.mail.run, Unavailable)
             self.runner.resume()
             yield
 

@@ -12,6 +12,7 @@ from gateway.push.settings import AlertSettings
 from gateway.speech.settings import SpeechSettings
 from gateway.turns.notes import DEFAULT_PREFIX, check_template
 from hud import HudSettings
+from memory import MemorySettings
 from relay import HostSettings, RelaySettings
 
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86_400)]
@@ -98,6 +99,7 @@ class Settings(Table, frozen=True, kw_only=True):
     updates: UpdateSettings = UpdateSettings()
     summaries: SummarySettings | None = None
     desktop: DesktopSettings = DesktopSettings()
+    memory: MemorySettings = MemorySettings()
     hud: HudSettings = field(default_factory=HudSettings)
 
     def __post_init__(self) -> None:

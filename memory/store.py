@@ -1,8 +1,10 @@
 """The memory store as its users see it."""
 
 import asyncio
+import sys
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -32,6 +34,8 @@ NEIGHBOURS = 3
 QUERY_PIECES = 2
 TRANSFER_BATCH = 500
 OWNER = Source()
+
+Judge = Callable[[str, list[ranking.Candidate]], list[Match]]
 
 
 class Memories:
@@ -124,7 +128,7 @@ class Memories:
         label = label.strip() and checked_name(label, "label")
         await self._database.write(record.set_label, checked_name(source, "source"), label)
 
-    async def recall(self, query: str, scope: str | None, *, pinned: bool = True) -> Recall:
+    async def recall(self, query: str, scope: str) -> Recall:
         """What the agent should be given with this note: the relevant memories, then the pinned ones."""
         began = time.perf_counter()
         query, scopes = plain(query), await self._occupied(scope)
@@ -133,20 +137,22 @@ class Memories:
         if scopes:
             # "Yes, go ahead" is about nothing, whatever the model finds near it.
             meaning = await self._meaning(query, scopes, CANDIDATES) if query_terms(query[:500]) else None
-            matches, count = await self._database.read(self._choose, query, scopes, meaning, pinned)
+            matches, count = await self._database.read(self._choose, query, scopes, meaning)
         ms = round((time.perf_counter() - began) * 1000, 1)
         return Recall(matches=tuple(matches), candidates=count, ms=ms, semantic=meaning is not None)
 
     async def search(self, query: str, scope: str | None = None, *, limit: int = 10) -> list[Match]:
         """The nearest memories, however far: the caller judges by their scores."""
-        query, scopes, count = plain(query), await self._occupied(scope), max(limit, CANDIDATES)
-        if not (query and scopes):
-            return []
-        meaning = await self._meaning(query, scopes, count)
-        ranked = await self._database.read(
-            lambda db: ranking.rank(query, gather(db, query, scopes, meaning, count))
-        )
-        return ranked[:limit]
+        return (await self._look(query, scope, max(limit, CANDIDATES), ranking.rank))[:limit]
+
+    async def about(self, subject: str) -> list[Match]:
+        """The memories of any scope and length that bear on a subject."""
+        judge = partial(ranking.relevant, gate=self._settings.min_score, limit=CANDIDATES, budget=sys.maxsize)
+        return await self._look(subject, None, CANDIDATES, judge)
+
+    async def similar(self, text: str) -> list[Match]:
+        """The memories of any scope that this text might correct."""
+        return (await self._look(text, None, CANDIDATES, ranking.neighbours))[:NEIGHBOURS]
 
     async def status(self) -> Status:
         model, semantics = self._settings.model, self._semantics
@@ -203,20 +209,23 @@ class Memories:
         return meaning
 
     def _choose(
-        self, db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None, pinned: bool
+        self, db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None
     ) -> tuple[list[Match], int]:
         settings = self._settings
         candidates = gather(db, query, scopes, meaning, CANDIDATES)
         matches = ranking.relevant(
             query, candidates, gate=settings.min_score, limit=settings.limit, budget=settings.budget_chars
         )
-        if pinned:
-            chosen = {match.id for match in matches}
-            pins = (
-                Match(**asdict(pin), score=0) for pin in record.pinned_in(db, scopes) if pin.id not in chosen
-            )
-            matches += ranking.fitting(pins, settings.budget_chars)
-        return matches, len(candidates)
+        chosen = {match.id for match in matches}
+        pins = (Match(**asdict(pin), score=0) for pin in record.pinned_in(db, scopes) if pin.id not in chosen)
+        return matches + ranking.fitting(pins, settings.budget_chars), len(candidates)
+
+    async def _look(self, query: str, scope: str | None, count: int, judge: Judge) -> list[Match]:
+        query, scopes = plain(query), await self._occupied(scope)
+        if not (query and scopes):
+            return []
+        meaning = await self._meaning(query, scopes, count)
+        return await self._database.read(lambda db: judge(query, gather(db, query, scopes, meaning, count)))
 
 
 def _neighbours(db: Db, memory: Memory, meaning: Meaning | None) -> list[Match]:

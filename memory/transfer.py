@@ -14,6 +14,7 @@ from memory.text import checked_name, checked_scope, checked_text
 from memory.values import SHARED, Revision, Source, Value
 
 MAX_REVISION = 1_000_000
+LATEST_TIME = 1e11
 
 
 class Line(Value, frozen=True, kw_only=True):
@@ -77,6 +78,8 @@ def _checked(line: Line, now: float) -> Line:
     if not history or history[-1].text != text:
         history.append(Revision(revision=max(numbers, default=0) + 1, text=text, at=now, source=line.source))
     for past in history:
+        if not 0 <= past.at < LATEST_TIME:
+            raise BadMemory("its times must be seconds since 1970")
         checked_name(past.source.name, "source")
         for name in filter(None, (past.source.label, past.source.turn)):
             checked_name(name, "source's label or turn")

@@ -17,6 +17,8 @@ from gateway.api import (
     events,
     g2,
     health,
+    mcp,
+    memories,
     openai_chat,
     pairing,
     plain,
@@ -36,6 +38,8 @@ SUBJECTS = (
     agents,
     events,
     tokens,
+    memories,
+    mcp,
     pairing,
     plain,
     push,
@@ -49,6 +53,7 @@ SUBJECTS = (
 def create_app(gateway: Gateway) -> Litestar:
     return Litestar(
         route_handlers=[route for subject in SUBJECTS for route in subject.ROUTES],
+        lifespan=[mcp.lifespan],
         guards=[auth.guard],
         dependencies={"gateway": Provide(lambda: gateway, sync_to_thread=False)},
         state=State({"gateway": gateway}),

@@ -31,6 +31,10 @@ class Connection:
         with self._stream(method, path, **options) as response:
             return json.loads(body) if (body := response.read()) else None
 
+    def download(self, path: str) -> bytes:
+        with self._stream("GET", path) as response:
+            return response.read()
+
     def events(self, after: int | None) -> Iterator[dict[str, Any]]:
         """Events until the gateway ends the stream."""
         with self._stream("GET", "/api/events", params={} if after is None else {"after": after}) as response:

@@ -13,6 +13,7 @@ import msgspec
 import hud
 from gateway.cli.options import config_option
 from gateway.config_file import agent_profiles, load_settings
+from gateway.memories.spoken import request_in
 from gateway.routing import Context, route
 from gateway.turns.notes import without_app_bracket
 from relay import Capture, guess_profile, read_screen
@@ -88,12 +89,14 @@ def explain_route(config: Path | None) -> None:
             aliases=settings.aliases_of(given.agents),
             wake_phrase=settings.speech.wake_phrase,
         )
-        intent = route(without_app_bracket(given.text), context)
+        intent = route(words := without_app_bracket(given.text), context)
+        request = request_in(words, context.wake_phrase)
         return {
             "intent": intent.kind,
             "agent": intent.agent,
             "reason": intent.reason,
             "command": intent.command,
+            **({"memory": request.verb} if request else {}),
         }
 
     _each_line(RouteIn, explain)

@@ -1,5 +1,6 @@
 """`murmux fetch-models`."""
 
+import asyncio
 from pathlib import Path
 
 import click
@@ -8,15 +9,23 @@ from gateway.cli.options import config_option
 from gateway.config_file import load_settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import ensure_model
+from memory import MemoriesError, fetch_model
 
 
 @click.command("fetch-models")
 @config_option
 def command(config: Path | None) -> None:
     """Download and convert the configured models, so that serve needs no network."""
-    model = load_settings(config).speech.model
+    settings = load_settings(config)
+    model = settings.speech.model
     try:
         folder = ensure_model(model)
     except SpeechError as error:
         raise click.ClickException(error.message) from error
     click.echo(f"The speech model {model} is ready in {folder}")
+    if settings.memory.enabled and (model := settings.memory.model):
+        try:
+            asyncio.run(fetch_model(model))
+        except MemoriesError as error:
+            raise click.ClickException(error.message) from error
+        click.echo(f"The memory model {model} is ready")

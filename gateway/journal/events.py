@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from gateway.journal.records import Outcome, Problem, PromptInfo, TurnState
+from gateway.journal.records import MemoryRef, Outcome, Problem, PromptInfo, TurnState
 
 
 class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -81,6 +81,12 @@ class TurnEnded(TurnEvent, frozen=True, kw_only=True, tag="turn.ended"):
 
 class DraftSaved(TurnEvent, frozen=True, kw_only=True, tag="draft.saved"):
     text: str
+
+
+class MemoryUsed(TurnEvent, frozen=True, kw_only=True, tag="memory.used"):
+    memories: tuple[MemoryRef, ...]
+    candidates: int
+    ms: float
 
 
 class DeliveryStarted(TurnEvent, frozen=True, kw_only=True, tag="delivery.started"):
@@ -159,6 +165,29 @@ class HandoffReturned(BaseEvent, frozen=True, kw_only=True, tag="handoff.returne
     text: str
 
 
+class MemoryChanged(BaseEvent, frozen=True, kw_only=True, tag="memory.changed"):
+    """With no `memory`, any may have changed."""
+
+    memory: str | None = None
+    deleted: bool = False
+
+
+class MailLeft(BaseEvent, frozen=True, kw_only=True, tag="mail.left"):
+    mail: str
+    sender: str
+    agent: str
+    text: str
+
+
+class MailEnded(BaseEvent, frozen=True, kw_only=True, tag="mail.ended"):
+    """`outcome` is delivered, failed, uncertain or timed_out."""
+
+    mail: str
+    sender: str
+    agent: str
+    outcome: str
+
+
 Event = (
     TurnAccepted
     | TurnTranscribing
@@ -181,4 +210,8 @@ Event = (
     | HandoffRequested
     | HandoffReturned
     | NameChanged
+    | MemoryUsed
+    | MemoryChanged
+    | MailLeft
+    | MailEnded
 )

@@ -17,6 +17,7 @@ from gateway.errors import Unavailable
 from gateway.journal.events import Event
 from gateway.journal.records import Entry, Turn
 from gateway.journal.store import Store
+from gateway.journal.withholding import without_words
 from gateway.pulse import Pulse, wait_for
 
 T = TypeVar("T")
@@ -98,6 +99,8 @@ class Journal:
             await self._call(lambda: self._store.write(numbered, entry, audio))
             self.last_seq += len(numbered)
             self._recent.extend(numbered)
+            if entry and entry.dossier.private:
+                self._recent = deque((without_words(e, entry.turn.id) for e in self._recent), RECENT_EVENTS)
             for event in numbered:
                 self._publish(event, entry.turn if entry else None)
             self._grown.fire()

@@ -82,6 +82,11 @@ class Aim(Struct, frozen=True, kw_only=True):
     age: float = 0
 
 
+class MemoryRef(Struct, frozen=True, kw_only=True):
+    id: str
+    revision: int
+
+
 class Dossier(Struct, frozen=True, kw_only=True):
     """What a turn needs to resume after a restart, and clients do not see."""
 
@@ -91,6 +96,10 @@ class Dossier(Struct, frozen=True, kw_only=True):
     payload: str | None = None
     payload_is_draft: bool = False
     receipt: bytes | None = None
+    # These followed `payload`. Their text is never stored here, nor in the receipt.
+    memories: tuple[MemoryRef, ...] = ()
+    # The turn was about a memory, and its words are withheld.
+    private: bool = False
 
 
 class Role(StrEnum):

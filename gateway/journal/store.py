@@ -10,6 +10,7 @@ from msgspec import json
 from gateway.journal.events import Event, TurnEvent, TurnTranscribed
 from gateway.journal.migrations import migrate
 from gateway.journal.records import Entry, Holder, Outcome, Turn
+from gateway.journal.withholding import without_words
 
 _decode_entry = json.Decoder(Entry).decode
 _events: json.Decoder[Event] = json.Decoder(Event)
@@ -57,10 +58,19 @@ class Store:
                     json.encode(entry).decode(),
                 ),
             )
+            if entry.dossier.private:
+                rows = [
+                    (json.encode(without_words(e, turn.id)).decode(), e.seq) for e in self.events_of(turn.id)
+                ]
+                self._db.executemany("UPDATE events SET event = ? WHERE seq = ?", rows)
             if audio is not None:
                 self._db.execute("INSERT INTO recordings VALUES (?, ?)", (turn.id, audio))
             elif turn.outcome is Outcome.CANCELLED or any(isinstance(e, TurnTranscribed) for e in events):
                 self._db.execute("DELETE FROM recordings WHERE turn = ?", (turn.id,))
+
+    def empty_log(self) -> None:
+        """The write-ahead log holds rows as they were before they were overwritten."""
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def last_seq(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])

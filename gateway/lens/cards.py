@@ -35,6 +35,8 @@ class Card(Struct, frozen=True, kw_only=True):
     asks: bool = False
     prompt: PromptInfo | None = None
     candidates: tuple[str, ...] | None = None
+    # It quotes memories, so it stays out of the journal.
+    private: bool = False
 
     @property
     def shows_prompt(self) -> bool:

@@ -209,6 +209,8 @@ class Devices:
                 device.lens.withdraw(partial(_shows_closed_prompt, event), now)
             elif isinstance(event, e.TurnRouted | e.TurnEnded):
                 device.lens.withdraw(partial(_asks_about_turn, event.turn), now)
+            elif isinstance(event, e.MemoryChanged) and event.deleted:
+                device.lens.erase_private(now)
             if card:
                 self._pass_on(card, turn, device, own=turn is not None and turn.device == name)
             device.changed.fire()

@@ -109,7 +109,11 @@ class Commands:
         edge = "There is no more." if step > 0 else "There is nothing earlier."
         text = hud.cap(" ".join(device.lens.screen().lines) if moved else edge, self._wording.max_chars)
         with self._parts.devices.replying(turn.id, None):
-            await self._parts.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
+            if moved and device.lens.front.private:
+                ended = TurnEnded(outcome=Outcome.ANSWERED, text="A page of memories.")
+                await self._parts.ledger.end_privately(turn.id, ended, text)
+            else:
+                await self._parts.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
 
     async def _status(self, known: Agent) -> Card:
         agent = known if known.state is State.UNKNOWN else await self._parts.fleet.look(known)

@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
 from gateway.fleet import prompt_info
 from gateway.journal import events as e
@@ -43,13 +44,15 @@ class Courier:
         limit = self._parts.settings.turns.hold_seconds
         draft = None
 
-        async def before_keys(found: str | None) -> None:
+        async def before_keys(found: str | None) -> str:
             nonlocal draft
             patience.reschedule(None)
             draft = None if entry.dossier.payload_is_draft else found
-            await self._ledger.record(
-                turn_id, *([e.DraftSaved(text=draft)] if draft else []), e.DeliveryStarted()
-            )
+            # Recalled only now, so that a memory corrected or deleted while the note was held is not typed.
+            block, used = await self._parts.memory.for_note(entry)
+            events = filter(None, (e.DraftSaved(text=draft) if draft else None, used, e.DeliveryStarted()))
+            await self._ledger.record(turn_id, *events, memories=used.memories if used else ())
+            return block
 
         try:
             async with asyncio.timeout(limit) as patience:
@@ -71,7 +74,8 @@ class Courier:
         confirmed = e.DeliveryConfirmed(text=text, queued=receipt.queued)
         # If it was cancelled while it was typed, watching withdraws it.
         with suppress(TurnOver):
-            await self._ledger.record(entry.turn.id, confirmed, receipt=msgspec.json.encode(receipt))
+            without_memories = replace(receipt, text=entry.dossier.payload or "")
+            await self._ledger.record(entry.turn.id, confirmed, receipt=msgspec.json.encode(without_memories))
         await self.watch(entry, receipt)
 
     async def watch(self, entry: Entry, receipt: Receipt) -> None:

@@ -11,6 +11,7 @@ from gateway.errors import Conflict, GatewayError
 from gateway.journal import events as e
 from gateway.journal.records import Aim, Outcome, Turn, TurnState
 from gateway.lens.cards import Card, Rank, turn_card
+from gateway.memories.voice import MemoryCommands
 from gateway.routing import Command, Intent, Kind
 from gateway.turns.answering import Answering
 from gateway.turns.commands import Commands
@@ -28,6 +29,7 @@ class Dispatcher:
         self._parts = parts
         self._ledger = parts.ledger
         self._commands = Commands(parts, courier, cancel)
+        self._memories = MemoryCommands(parts)
         self.answering = Answering(parts, courier)
 
     async def dispatch(self, turn: Turn, aim: Aim, *, stale: bool) -> None:
@@ -37,6 +39,8 @@ class Dispatcher:
             await self.queue(turn, turn.agent, "sent to it directly")
             return
         intent, aim = await asyncio.to_thread(understand, text, aim, parts.fleet.snapshot(), parts.settings)
+        if await self._memories.take(turn, intent, aim, stale=stale):
+            return
         if intent.kind is Kind.SEND:
             await self._send(turn, intent, aim)
             return

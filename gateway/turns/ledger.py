@@ -9,14 +9,16 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from gateway.errors import Conflict, NotFound, Unavailable
-from gateway.journal.events import Event, TurnAccepted, TurnEvent
+from gateway.journal.events import Event, MemoryChanged, TurnAccepted, TurnEnded, TurnEvent
 from gateway.journal.journal import Journal
 from gateway.journal.records import Dossier, Entry, Turn, TurnState
 from gateway.journal.store import Store
+from gateway.journal.withholding import WITHHELD
 from gateway.pulse import Pulse, wait_for
 from gateway.turns.machine import TurnOver, step
 
 MAX_OPEN_TURNS = 500
+MAX_PRIVATE_TURNS = 100
 
 
 class Ledger:
@@ -26,6 +28,8 @@ class Ledger:
         self._waiting = True
         self.open: dict[str, Entry] = {}
         self.changed = Pulse()
+        self._private: dict[str, dict[str, str | None]] = {}
+        journal.listen(self._hear)
 
     async def load(self) -> None:
         self.open = {entry.turn.id: entry for entry in await self._journal.use(Store.unfinished)}
@@ -89,6 +93,14 @@ class Ledger:
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return await asyncio.shield(task)
 
+    async def end_privately(self, turn_id: str, ended: TurnEnded, summary: str) -> None:
+        """End a turn about memories. Its words and `summary` are never stored, and last until one is deleted."""
+        self._private[turn_id] = {"transcript": self.entry(turn_id).turn.transcript, "summary": summary}
+        if len(self._private) > MAX_PRIVATE_TURNS:
+            del self._private[next(iter(self._private))]
+        await self.record(turn_id, ended, private=True)
+        await self._journal.use(Store.empty_log)
+
     async def until(
         self, turn_id: str, settled: Callable[[Turn], bool], seconds: float, *, patient: bool = False
     ) -> Turn:
@@ -107,7 +119,14 @@ class Ledger:
         self.changed.fire()
 
     async def _find(self, turn_id: str) -> Entry | None:
-        return self.open.get(turn_id) or await self._journal.use(lambda store: store.entry(turn_id))
+        entry = self.open.get(turn_id) or await self._journal.use(lambda store: store.entry(turn_id))
+        if entry and entry.dossier.private:
+            return Entry(replace(entry.turn, **self._private.get(turn_id, {})), entry.dossier)
+        return entry
+
+    def _hear(self, event: Event, _turn: Turn | None) -> None:
+        if isinstance(event, MemoryChanged) and event.deleted:
+            self._private.clear()
 
     async def _write(self, entry: Entry, events: Sequence[TurnEvent], audio: bytes | None = None) -> Turn:
         turn, now = entry.turn, datetime.now(UTC)
@@ -117,7 +136,7 @@ class Ledger:
             stamped.append(
                 cast(Event, replace(event, at=now, turn=turn.id, agent=turn.agent, state=turn.state))
             )
-        entry = Entry(turn, entry.dossier)
+        entry = Entry(replace(turn, transcript=WITHHELD) if entry.dossier.private else turn, entry.dossier)
         await self._journal.commit(stamped, entry, audio)
         if turn.state is TurnState.ENDED:
             self.open.pop(turn.id, None)

@@ -54,6 +54,8 @@ def _before_delivery(turn: Turn, event: e.TurnEvent) -> dict[str, Any] | None:
             return {"summary": event.text, "prompt": event.prompt}
         case e.DraftSaved(), S.QUEUED:
             return {"draft": event.text}
+        case e.MemoryUsed(), S.QUEUED:
+            return {}
         case e.DeliveryStarted(), S.QUEUED:
             return {"state": S.DELIVERING, "summary": None, **unasked}
         case e.DeliveryConfirmed(), S.DELIVERING:

@@ -9,6 +9,7 @@ from gateway.journal.journal import Journal
 from gateway.journal.records import Outcome, Problem
 from gateway.lens.cards import Card, first_line
 from gateway.lens.devices import Devices
+from gateway.memories.keeper import Keeper
 from gateway.settings import Settings
 from gateway.turns.ledger import Ledger
 from gateway.updates.announcer import Announcer
@@ -28,6 +29,7 @@ class Parts:
     announcer: Announcer
     summariser: Summariser
     wording: Wording
+    memory: Keeper
     desktop: SharedDesktop
 
     async def end_with(

@@ -187,12 +187,15 @@ class Runner:
         """Never types again: a delivery that was cut off counts only if its echo is there."""
         entry = self._ledger.entry(turn_id)
         dossier = entry.dossier
+        typed = await self._parts.memory.as_typed(dossier.payload or "", dossier.memories)
         if dossier.receipt:
-            await self._courier.watch(entry, msgspec.json.decode(dossier.receipt, type=Receipt))
+            await self._courier.watch(
+                entry, replace(msgspec.json.decode(dossier.receipt, type=Receipt), text=typed)
+            )
             return
         receipt = None
         with suppress(RelayError):
-            receipt = await self._parts.relay.find_echo(dossier.pane or "", dossier.payload or "")
+            receipt = await self._parts.relay.find_echo(dossier.pane or "", typed)
         if receipt is None:
             raise CutOff
         await self._courier.confirm(entry, receipt, entry.turn.draft)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-import pytest
 from msgspec.structs import replace
 
 from memory import MemorySettings, embeddings

@@ -50,7 +50,8 @@ class Gateway:
         if config is not None:
             shutil.copytree(PROFILES, self.folder / "murmux" / "profiles")
             speech = "" if "[speech]" in config else '\n[speech]\nmodel = "tiny"\n'
-            (self.folder / "murmux" / "config.toml").write_text(config + speech)
+            memory = "" if "[memory]" in config else '\n[memory]\nmodel = ""\n'
+            (self.folder / "murmux" / "config.toml").write_text(config + speech + memory)
 
     def start(self, *, ready=True):
         (self.data / "url").unlink(missing_ok=True)

@@ -1,0 +1,58 @@
+"""`/mcp`, for agents' tokens only. The server starts at its first request, since importing it takes a second."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+from litestar import Litestar, asgi
+from litestar.exceptions import MethodNotAllowedException
+from litestar.types import ASGIApp, Receive, Scope, Send
+
+from gateway.api.auth import AGENTS_ONLY
+from gateway.service import Gateway
+
+
+class _Endpoint:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._started: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+        self.task: asyncio.Task[None] | None = None
+
+    async def handler(self) -> ASGIApp:
+        self.task = self.task or asyncio.create_task(self._serve())
+        return await asyncio.shield(self._started)
+
+    async def _serve(self) -> None:
+        try:
+            module = await asyncio.to_thread(import_module, "gateway.mcp.server")
+            manager = (await asyncio.to_thread(module.create_server, self._gateway)).session_manager
+        except Exception as error:
+            self._started.set_exception(error)
+            return
+        async with manager.run():
+            self._started.set_result(manager.handle_request)
+            await asyncio.Event().wait()
+
+
+@asynccontextmanager
+async def lifespan(app: Litestar) -> AsyncIterator[None]:
+    endpoint = app.state.mcp = _Endpoint(app.state.gateway)
+    try:
+        yield
+    finally:
+        if endpoint.task:
+            endpoint.task.cancel()
+            await asyncio.wait([endpoint.task])
+
+
+@asgi("/mcp", copy_scope=True, opt=AGENTS_ONLY)
+async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
+    # The server never speaks first, and the stream that a GET opens would only hold up a shutdown.
+    if scope.get("method") != "POST":
+        raise MethodNotAllowedException("this MCP server is stateless: use POST", headers={"Allow": "POST"})
+    handler = await scope["litestar_app"].state.mcp.handler()
+    await handler(scope, receive, send)
+
+
+ROUTES = [mcp]

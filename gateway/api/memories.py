@@ -1,0 +1,226 @@
+"""Routes that save, find, correct and delete memories."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from litestar import Response, delete, get, patch, post, put
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.response import Stream
+from msgspec import Struct
+
+from gateway.api.bodies import AnyRequest, read_body
+from gateway.errors import BadInput
+from gateway.journal.events import MemoryUsed
+from gateway.journal.records import MemoryRef
+from gateway.service import Gateway
+from memory import (
+    SHARED,
+    Imported,
+    Match,
+    Memories,
+    Memory,
+    NoSuchMemory,
+    Revision,
+    Saved,
+    Source,
+    SourceCount,
+    Status,
+)
+
+MAX_IMPORT_BYTES = 256 * 2**20
+JSON_LINES = "application/x-ndjson"
+# Litestar keeps the argument name `scope` for the ASGI scope.
+Scope = Annotated[str | None, QueryParameter(name="scope", description="An agent; it also sees `shared`.")]
+
+
+class NewMemory(Struct, kw_only=True):
+    text: str
+    scope: str = SHARED
+    pinned: bool = False
+    source: str = Source().name
+
+
+class MemoryChange(Struct, kw_only=True):
+    text: str | None = None
+    scope: str | None = None
+    pinned: bool | None = None
+    revision: int | None = None
+
+
+class ScopeCount(Struct):
+    scope: str
+    count: int
+
+
+class SourceLabel(Struct):
+    name: str
+    label: str
+
+
+class UsedMemory(Struct, kw_only=True):
+    id: str
+    revision: int
+    text: str | None = None
+    deleted: bool = True
+    current: int | None = None
+
+
+class TurnMemories(Struct, kw_only=True):
+    memories: list[UsedMemory] = []
+    candidates: int = 0
+    ms: float = 0
+
+
+@post("/api/memories")
+async def save_memory(gateway: NamedDependency[Gateway], data: NewMemory) -> Response[Saved]:
+    """Answers 200, with the same memory, if that text is already in that scope."""
+    async with gateway.memory.use() as store:
+        saved = await store.save(data.text, data.scope, Source(name=data.source), pinned=data.pinned)
+    await gateway.memory.changed(saved.id)
+    return Response(saved, status_code=201 if saved.new else 200)
+
+
+@get("/api/memories")
+async def list_memories(
+    gateway: NamedDependency[Gateway],
+    agent: Scope = None,
+    q: FromQuery[str] = "",
+    limit: Annotated[int, QueryParameter(ge=1, le=500)] = 50,
+    offset: Annotated[int, QueryParameter(ge=0, le=10**9)] = 0,
+) -> list[Memory]:
+    """Pinned ones first, then the newest. With `q`, the nearest however far, each with its `score`."""
+    async with gateway.memory.use() as store:
+        if q.strip():
+            return [*(await store.search(q, agent or None, limit=min(offset + limit, 500)))[offset:]]
+        return await store.page(agent or None, limit=limit, offset=offset)
+
+
+@get("/api/memories/recall")
+async def recall_memories(
+    gateway: NamedDependency[Gateway], q: FromQuery[str], agent: Scope = None
+) -> list[Match]:
+    """Just what that agent would be given with this note."""
+    return list((await gateway.memory.recall(q, agent or SHARED)).matches)
+
+
+@get("/api/memories/status")
+async def memory_status(gateway: NamedDependency[Gateway]) -> Status:
+    return await gateway.memory.status()
+
+
+@post("/api/memories/rebuild", status_code=202)
+async def rebuild_index(gateway: NamedDependency[Gateway]) -> None:
+    """Fill a new index from the record, in the background."""
+    async with gateway.memory.use() as store:
+        store.rebuild()
+
+
+@get("/api/memories/scopes")
+async def list_scopes(gateway: NamedDependency[Gateway]) -> list[ScopeCount]:
+    async with gateway.memory.use() as store:
+        return [ScopeCount(*pair) for pair in (await store.scopes()).items()]
+
+
+@get("/api/memories/sources")
+async def list_sources(gateway: NamedDependency[Gateway]) -> list[SourceCount]:
+    async with gateway.memory.use() as store:
+        return await store.sources()
+
+
+@put("/api/memories/sources", status_code=204)
+async def label_source(gateway: NamedDependency[Gateway], data: SourceLabel) -> None:
+    """An empty label removes it."""
+    async with gateway.memory.use() as store:
+        await store.label(data.name, data.label)
+    await gateway.memory.changed()
+
+
+@get("/api/memories/export", media_type=JSON_LINES)
+async def export_memories(gateway: NamedDependency[Gateway]) -> Stream:
+    """Every memory with its history, as JSON lines."""
+    async with gateway.memory.use() as store:
+        lines: AsyncIterator[bytes] = store.export_lines()
+    return Stream(lines, media_type=JSON_LINES)
+
+
+@post("/api/memories/import", status_code=200, request_max_body_size=None)
+async def import_memories(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Imported:
+    """Add the memories in a body of JSON lines. One bad line and nothing is added."""
+    async with gateway.memory.use() as store:
+        imported = await store.import_lines(await read_body(request, MAX_IMPORT_BYTES))
+    await gateway.memory.changed()
+    return imported
+
+
+@get("/api/memories/{id:str}")
+async def get_memory(gateway: NamedDependency[Gateway], id: FromPath[str]) -> Memory:
+    async with gateway.memory.use() as store:
+        return await store.get(id)
+
+
+@get("/api/memories/{id:str}/history")
+async def memory_history(gateway: NamedDependency[Gateway], id: FromPath[str]) -> list[Revision]:
+    async with gateway.memory.use() as store:
+        return await store.history(id)
+
+
+@patch("/api/memories/{id:str}")
+async def change_memory(gateway: NamedDependency[Gateway], id: FromPath[str], data: MemoryChange) -> Memory:
+    """New text makes a new revision. With `revision`, it is 409 unless that is still the latest."""
+    if (data.text, data.scope, data.pinned) == (None, None, None):
+        raise BadInput("bad_request", "send `text`, `scope` or `pinned`")
+    async with gateway.memory.use() as store:
+        memory = await store.update(
+            id, text=data.text, scope=data.scope, pinned=data.pinned, revision=data.revision
+        )
+    await gateway.memory.changed(id)
+    return memory
+
+
+@delete("/api/memories/{id:str}")
+async def delete_memory(gateway: NamedDependency[Gateway], id: FromPath[str]) -> None:
+    """Erase every revision, for good."""
+    await gateway.memory.delete(id)
+
+
+@get("/api/turns/{id:str}/memories")
+async def turn_memories(gateway: NamedDependency[Gateway], id: FromPath[str]) -> TurnMemories:
+    """The memories that followed this note, each as it read then."""
+    await gateway.ledger.get(id)
+    events = await gateway.journal.use(lambda store: store.events_of(id))
+    used = next((event for event in events if isinstance(event, MemoryUsed)), None)
+    if used is None:
+        return TurnMemories()
+    async with gateway.memory.use() as store:
+        memories = [await _as_used(store, ref) for ref in used.memories]
+    return TurnMemories(memories=memories, candidates=used.candidates, ms=used.ms)
+
+
+async def _as_used(store: Memories, ref: MemoryRef) -> UsedMemory:
+    try:
+        texts = {past.revision: past.text for past in await store.history(ref.id)}
+    except NoSuchMemory:
+        return UsedMemory(id=ref.id, revision=ref.revision)
+    return UsedMemory(
+        id=ref.id, revision=ref.revision, text=texts.get(ref.revision), deleted=False, current=max(texts)
+    )
+
+
+ROUTES = [
+    save_memory,
+    list_memories,
+    recall_memories,
+    memory_status,
+    rebuild_index,
+    list_scopes,
+    list_sources,
+    label_source,
+    export_memories,
+    import_memories,
+    get_memory,
+    memory_history,
+    change_memory,
+    delete_memory,
+    turn_memories,
+]
