@@ -14,12 +14,13 @@ from relay.obstacles import obstacle
 from relay.pane import AWAITED, Pane
 from relay.reading import Reading, State
 from relay.record import has
+from relay.screen import same_message
 from relay.settings import RelaySettings
-from relay.text import bare, pastes, without
+from relay.text import bare, check_text, pastes, without
 from relay.tracker import AT_REST, BUSY
 
 OnHold = Callable[[str], Awaitable[None]]
-BeforeKeys = Callable[[str | None], Awaitable[None]]
+BeforeKeys = Callable[[str | None], Awaitable[str | None]]
 _SUBMITS = 3
 _SWALLOWED_AFTER = 1.5
 
@@ -62,7 +63,10 @@ class Delivery:
             if self._in_box and draft != self._text:
                 raise NotSent("the draft has changed since it was read out: check it first")
             self.started = True
-            await self._before_keys(draft)
+            if (postscript := await self._before_keys(draft)) and not self._in_box:
+                check_text(postscript)
+                multiline = pane.profile.delivery.multiline
+                self._text += f"\n\n{postscript}" if multiline else f" {' '.join(postscript.split())}"
             await self._hold()
             if pane.reading.draft != draft:
                 raise NotSent("someone began to type in its pane at that moment: say it again")
@@ -183,13 +187,16 @@ class Delivery:
         pane = self._pane
 
         def taken(seen: Reading) -> bool:
+            # These outweigh the box, to which the agent may have brought back the same words.
+            record, text, since = pane.record, self._text, receipt.offset
+            recorded = record.turn_with(text, since) or has(record.queued, text, since)
+            if (recorded and record.source == receipt.record) or _echoes(seen, text) > _echoes(before, text):
+                return seen.state is not State.UNKNOWN and (
+                    not self._holds(seen) or pane.profile.delivery.restores_draft
+                )
             if self._holds(seen) or seen.state is State.UNKNOWN:
                 return False
-            moved_on = (seen.exchanges, seen.queued) != (before.exchanges, before.queued)
-            recorded = pane.record.turn_with(self._text, receipt.offset) or has(
-                pane.record.queued, self._text, receipt.offset
-            )
-            return seen.state in BUSY or moved_on or bool(recorded)
+            return seen.state in BUSY or (seen.exchanges, seen.queued) != (before.exchanges, before.queued)
 
         if await pane.until(taken, _SWALLOWED_AFTER):
             return True
@@ -297,3 +304,10 @@ class Delivery:
 
 def _takes_new_text(seen: Reading) -> bool:
     return seen.blocked is None and seen.draft is None
+
+
+def _echoes(seen: Reading, text: str) -> int:
+    return sum(
+        same_message(text, shown or "")
+        for shown in (*(turn.message for turn in seen.exchanges), *seen.queued)
+    )

@@ -45,9 +45,10 @@ def holds(seen: Reading, text: str, profile: Profile) -> bool:
         return True
     if seen.draft_whole:
         return False
-    return bool(stand_in and stand_in.fullmatch(seen.draft.strip())) or (
-        bool(shown) and whole.endswith(shown)
-    )
+    # Text pasted in short pieces never collapses, so a stand-in would be the user's own.
+    if stand_in and stand_in.fullmatch(seen.draft.strip()):
+        return not profile.delivery.paste_chars
+    return bool(shown) and whole.endswith(shown)
 
 
 def way_aside(seen: Reading, screen: str, profile: Profile) -> Aside | None:

@@ -86,6 +86,14 @@ async def test_no_key_is_sent_if_the_draft_cannot_be_stored(fake, relay, yams):
     await relay.note(yams, NOTE)
 
 
+async def test_a_postscript_chosen_at_the_last_moment_goes_with_the_note(fake, relay, yams):
+    async def postscript():
+        return "Tests run with make."
+
+    receipt = await relay.note(yams, NOTE, before_keys=postscript)
+    assert fake.logged("submitted") == [receipt.text] == [f"{NOTE}\n\nTests run with make."]
+
+
 async def test_cancelling_among_the_keys_still_ends_with_the_draft_back(fake, relay, yams):
     fake.order(box="my draft", on_paste={"frozen": True})
     sending = relay.note(yams, NOTE)

@@ -20,8 +20,7 @@ class Note:
 
     async def _starting(self, draft):
         self.drafts.append(draft)
-        if self._before_keys:
-            await self._before_keys()
+        return await self._before_keys() if self._before_keys else None
 
     async def held(self, words):
         await until(lambda: self.task.done() or any(words in hold for hold in self.holds), lambda: self.holds)
