@@ -49,7 +49,9 @@ class Survey:
 def command(config: Path | None, data_dir: Path, tmux_socket: str | None, reset_desktop: bool) -> None:
     """Check what murmux needs. A running gateway is asked; otherwise the checks are made here."""
     settings, failed = with_tmux_socket(load_settings(config), tmux_socket), False
-    for level, subject, text in _findings(settings, agent_profiles(config), data_dir, reset_desktop):
+    for level, subject, text in _findings(
+        settings, agent_profiles(config), data_dir.expanduser(), reset_desktop
+    ):
         click.echo(harmless(f"{level:<5}{subject}: {text}"))
         failed |= level == "fail"
     sys.exit(int(failed))
@@ -159,7 +161,7 @@ def _ask_gateway(gateway: Connection, reset: bool) -> str:
 
 
 async def _try_desktop(settings: Settings, data: Path, reset: bool) -> str:
-    desktop = Desktop(settings.desktop.driver, data.expanduser() / PROFILES)
+    desktop = Desktop(settings.desktop.driver, data / PROFILES)
     try:
         if reset:
             await desktop.reset()

@@ -2,14 +2,17 @@
 
 import asyncio
 import base64
+import os
+import shlex
 import signal
 import struct
 import zlib
 
 import pytest
 
-from cua_client import PALETTE, Cursor, Desktop, DriverSettings, Refused, Uncertain, sessions
+from cua_client import PALETTE, Cursor, Desktop, DriverSettings, Refused, Uncertain, launch, sessions
 from tests.support.desktop import HEIGHT, WIDTH, eventually, ref
+from tests.support.sshd import Sshd
 from tests.support.tmux import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -150,15 +153,6 @@ async def test_a_driver_killed_during_a_click_does_not_click_again(desktop, site
     await click_count(desktop, site, display, YAMS)
 
 
-async def test_a_cookie_outlasts_a_restart_also_where_no_signal_reaches_the_browser(desktop, site):
-    await desktop.browser_navigate(YAMS, site.url + "/login/far-away")
-    await eventually(lambda: desktop.browser_read(YAMS), "/login/")
-    # As with a driver on another host, whose profile is not this machine's to touch.
-    desktop._profile.release()
-    await desktop.close()
-    assert "who=far-away" in await open_form(desktop, site)
-
-
 async def test_the_profile_is_locked_against_a_second_user(desktop, site, display):
     page = await open_form(desktop, site)
     second = Desktop(DriverSettings(env=display.env), display.folder / "profiles")
@@ -185,3 +179,22 @@ async def test_a_hung_driver_is_replaced_for_a_read(display, monkeypatch):
         assert not driver.is_running()
     finally:
         await desktop.close()
+
+
+async def test_over_ssh_a_cookie_outlasts_a_restart(desktop, site, display, tmp_path):
+    await desktop.close()
+    local = DriverSettings(env=display.env)
+    env = [f"{key}={value}" for key, value in launch.environment(local, display.folder / "far").items()]
+    with Sshd(tmp_path) as sshd:
+        host = sshd.host(None)
+        options = [f"-o{option}" for option in host.options]
+        ssh = ("ssh", "-F", os.devnull, "-p", str(host.port), "-i", host.identity, *options, host.ssh)
+        command = (*ssh, shlex.join(["env", *env, *launch.command(local)]))
+        far = Desktop(DriverSettings(command=command), tmp_path / "unused")
+        try:
+            await far.browser_navigate(YAMS, site.url + "/login/far-away")
+            await eventually(lambda: far.browser_read(YAMS), "/login/")
+            await far.close()
+            assert "who=far-away" in await open_form(far, site)
+        finally:
+            await far.close()
