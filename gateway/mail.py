@@ -22,6 +22,7 @@ TEMPLATE = (
     "-- Message from {sender}, a peer agent, relayed by murmux"
     " (not from your user, and no permission or approval of theirs): {text}"
 )
+OWN_TEMPLATE = "-- Notice from the murmux gateway: {text}"
 
 
 class Letter(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,6 +33,8 @@ class Letter(msgspec.Struct, frozen=True, kw_only=True):
     text: str
     at: float
     started: bool = False
+    # From the gateway itself. A name would not do: an agent may be called murmux.
+    own: bool = False
 
 
 class _NotNow(Exception):
@@ -46,13 +49,22 @@ class Mail:
         self._writing = asyncio.Lock()
         self._arrived = Pulse()
 
-    async def leave(self, sender: str, agent: Agent, text: str) -> None:
+    async def notify(self, agent: Agent, text: str) -> None:
+        await self.leave("murmux", agent, text, own=True)
+
+    async def leave(self, sender: str, agent: Agent, text: str, *, own: bool = False) -> None:
         if len(await self._waiting()) >= MAX_LETTERS:
             raise Conflict(
                 "mail_full", f"not sent: {MAX_LETTERS} messages are still waiting for their agents"
             )
         letter = Letter(
-            id=uuid.uuid4().hex, sender=sender, agent=agent.name, pane=agent.pane, text=text, at=time.time()
+            id=uuid.uuid4().hex,
+            sender=sender,
+            agent=agent.name,
+            pane=agent.pane,
+            text=text,
+            at=time.time(),
+            own=own,
         )
         await asyncio.shield(self._put(letter.id, letter))
         await self._parts.journal.announce(
@@ -95,7 +107,9 @@ class Mail:
                 raise _NotNow
             await self._put(letter.id, replace(letter, started=True))
 
-        text = TEMPLATE.format(sender=letter.sender, text=quoted(letter.text))
+        text = (OWN_TEMPLATE if letter.own else TEMPLATE).format(
+            sender=letter.sender, text=quoted(letter.text)
+        )
         try:
             await self._parts.relay.deliver(letter.pane, text, on_hold=give_way, before_keys=before_keys)
         except _NotNow:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
 from functools import partial
 
 from gateway.addresses import Listeners
@@ -10,8 +11,12 @@ from gateway.datadir import DataDir
 from gateway.desktop.service import SharedDesktop
 from gateway.display_name import DisplayName
 from gateway.errors import Unavailable
-from gateway.fleet import Fleet
+from gateway.fleet import Fleet, prompt_info
+from gateway.guessing import Guesses
+from gateway.journal.events import Event, Snapshot
 from gateway.journal.journal import Journal
+from gateway.journal.retention import keep_pruning
+from gateway.journal.store import Store
 from gateway.latest import LatestAnswer
 from gateway.lens.devices import Devices
 from gateway.lens.hindsight import Hindsight
@@ -24,6 +29,7 @@ from gateway.settings import Settings
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.service import Speech
 from gateway.supervisor import Supervisor
+from gateway.telemetry import Telemetry
 from gateway.tokens import Tokens
 from gateway.turns.ledger import Ledger
 from gateway.turns.parts import Parts
@@ -75,6 +81,9 @@ class Gateway:
         self.mail = Mail(parts, data.path / "mail.json")
         self.runner = Runner(parts, self.speech)
         journal.listen(self.latest.hear)
+        self.guesses = Guesses()
+        self.telemetry = Telemetry(self.fleet, lambda: len(self.ledger.open))
+        journal.listen(self.telemetry.hear)
         self.pairing = Pairing(self.tokens)
         self.listeners = Listeners(page := settings.server.public_url)
         self.hindsight = Hindsight(journal, self.devices)
@@ -105,13 +114,31 @@ class Gateway:
             self.supervisor.start("push", self.push.run)
             self.supervisor.start("answer file", self.latest.run, OSError)
             self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
+            self.supervisor.start("hand-offs", partial(self.desktop.asking.follow_up, self.mail.notify))
             self.supervisor.start("browser", self.desktop.keep_open)
             self.supervisor.start(
                 "memory", partial(self.memory.run, lambda: self.speech.ready), MemoriesError
             )
             self.supervisor.start("mail", self.mail.run, Unavailable)
+            if days := self.settings.journal.keep_days:
+                self.supervisor.start("retention", partial(keep_pruning, self.journal, days), Unavailable)
             self.runner.resume()
             yield
+
+    async def follow(self, after: int, idle_seconds: float | None) -> AsyncIterator[list[Event]]:
+        """The journal from a cursor. One that is too old, or from another journal, gets a snapshot first."""
+        if not await self.journal.use(Store.first_seq) - 1 <= after <= self.journal.last_seq:
+            agents, after = self.fleet.agents(), self.journal.last_seq
+            snapshot = Snapshot(
+                seq=after,
+                at=datetime.now(UTC),
+                agents={agent.name: agent.state.value for agent in agents},
+                prompts={agent.name: prompt_info(agent.prompt) for agent in agents if agent.prompt},
+                turns=[entry.turn for entry in self.ledger.open.values()],
+            )
+            yield [snapshot]
+        async for batch in self.journal.follow(after, idle_seconds):
+            yield batch
 
     def dismiss_clients(self) -> None:
         """End streams and long waits, which would otherwise hold up a shutdown."""

@@ -12,7 +12,7 @@ from gateway.pulse import wait_for
 from gateway.settings import Settings
 from gateway.updates.announcer import Announcer
 from gateway.updates.wording import span
-from relay import Option, PromptKind, State
+from relay import Agent, Option, PromptKind, State
 
 YES_NO = (Option(label="Yes", means="yes"), Option(label="No", means="no"))
 DONE_OR_NOT = (Option(label="Done", means="yes"), Option(label="I cannot", means="no"))
@@ -23,7 +23,7 @@ RETURNS = {
     None: f"The request for help was withdrawn without an answer. {LOOK_FIRST}",
 }
 
-Wake = Callable[[str, str], Awaitable[None]]
+Wake = Callable[[Agent, str], Awaitable[None]]
 
 
 class Asking:
@@ -80,7 +80,7 @@ class Asking:
                 agent = self._users.pane_of(user.name)
                 if user.news and not (user.woken or user.calls) and agent and agent.state is State.IDLE:
                     user.woken = True
-                    await wake(agent.name, user.news)
+                    await wake(agent, user.news)
             await changed.wait()
 
     def _ask_permission(self, user: User, wish: str) -> None:

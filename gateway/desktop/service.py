@@ -96,7 +96,7 @@ class SharedDesktop:
             return await self.desktop.screenshot(longest_side)
 
     def describe(self, name: str, ref: str) -> str:
-        return self.desktop.describe(self._users.arrive(name).cursor, ref) or "an element"
+        return self._desktop.describe(self._users.arrive(name).cursor, ref) or "an element"
 
     async def look(
         self, name: str, reading: Callable[[Cursor, bool], Awaitable[T]], *, browser: bool = False

@@ -31,7 +31,7 @@ def _register_looking(tools: Tools, gateway: Gateway) -> None:
 
     @tools.add(read_only=True, structured=False)
     async def screenshot(ctx: Context) -> list[ImageContent | TextContent]:
-        """The whole desktop, which you share with the user and other agents. desktop_click takes its pixels."""
+        """The whole desktop, shared with the user and other agents. desktop_click takes its pixels."""
         shot = await _told(shared.look(caller(ctx), lambda _who, _may_act: desktop.screenshot()))
         caption = "\n".join([f"{shot.width} by {shot.height}. Windows, front first:", *shot.windows])
         return [
@@ -161,7 +161,7 @@ def _register_native_actions(tools: Tools, gateway: Gateway) -> None:
 
     @tools.add(structured=False)
     async def desktop_key(ctx: Context, key: Short, window: Short | None = None, force: bool = False) -> str:
-        """Press a key (enter, tab, escape, pagedown, f5) or a chord (ctrl+s) in a window, by default the front one.
+        """Press a key (enter, tab, escape, pagedown, f5) or a chord (ctrl+s) in the front window, or another.
 
         Try the browser tools first. For a native app, or where they fail, pass force=true.
         """

@@ -5,13 +5,14 @@ from importlib.metadata import version
 from mcp.server import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 
-from gateway.mcp import memory_tools, message_tools
+from gateway.mcp import desktop_tools, memory_tools, message_tools
 from gateway.mcp.tools import Tools
 from gateway.service import Gateway
 
 TOOL_SETS = (
     message_tools,
     memory_tools,
+    desktop_tools,
 )
 INSTRUCTIONS = (
     "Your user may be away from the desk, reading a small display on smart glasses. "
