@@ -36,5 +36,9 @@ class TooLarge(GatewayError):
     status = 413
 
 
+class TooOften(GatewayError):
+    status = 429
+
+
 class Unavailable(GatewayError):
     status = 503

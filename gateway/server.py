@@ -14,6 +14,7 @@ import uvicorn
 
 from gateway import tls
 from gateway.api.app import create_app
+from gateway.api.door import Door
 from gateway.api.even_terminal.routes import with_terminal_mode
 from gateway.datadir import DataDir
 from gateway.errors import Unavailable
@@ -48,7 +49,7 @@ async def serving(
         listener = stack.enter_context(_listen(settings.server))
         gateway = Gateway(settings, data, profiles)
         config = uvicorn.Config(
-            with_terminal_mode(create_app(gateway), gateway),
+            Door(with_terminal_mode(create_app(gateway), gateway), gateway),
             log_config=None,
             access_log=False,
             server_header=False,

@@ -30,6 +30,8 @@ class ServerSettings(Table, frozen=True, kw_only=True):
     host: Line = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65_535)] = DEFAULT_PORT
     public_url: Origin | None = None
+    allowed_hosts: tuple[Line, ...] = ()
+    max_connections: Annotated[int, Meta(ge=1, le=100_000)] = 200
 
 
 class HttpsSettings(Table, frozen=True, kw_only=True):
@@ -52,6 +54,10 @@ class TurnSettings(Table, frozen=True, kw_only=True):
     question_seconds: Seconds = 1800
     hold_seconds: Seconds = 4 * 3600
     answer_seconds: Seconds = 12 * 3600
+
+
+class JournalSettings(Table, frozen=True, kw_only=True):
+    keep_days: Annotated[float, Meta(gt=0, le=36_500)] | None = None
 
 
 class UpdateSettings(Table, frozen=True, kw_only=True):
@@ -96,6 +102,7 @@ class Settings(Table, frozen=True, kw_only=True):
     hosts: dict[str, HostSettings] = {}
     agents: dict[str, AgentSettings] = {}
     turns: TurnSettings = TurnSettings()
+    journal: JournalSettings = JournalSettings()
     updates: UpdateSettings = UpdateSettings()
     summaries: SummarySettings | None = None
     desktop: DesktopSettings = DesktopSettings()

@@ -1,11 +1,12 @@
 """Every route needs a token, from loopback too, unless its handler says otherwise in `opt`."""
 
+import time
 from typing import Any
 
 from litestar.connection import ASGIConnection
 from litestar.handlers import BaseRouteHandler
 
-from gateway.errors import Forbidden, Unauthorized
+from gateway.errors import Forbidden, TooOften, Unauthorized
 from gateway.journal.records import Holder, Role
 from gateway.service import Gateway
 
@@ -28,19 +29,30 @@ def bearer(connection: Connection) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def admit(gateway: Gateway, token: str, roles: set[Role]) -> Holder:
+def admit(connection: Connection, token: str, roles: set[Role]) -> Holder:
+    gateway = gateway_of(connection)
     holder = gateway.tokens.holder(token)
+    if not gateway.guesses.allows(token, right=holder is not None, now=time.monotonic()):
+        raise TooOften("too_many_attempts", "too many wrong tokens were tried: wait a minute")
     if holder is None:
         fault = "that token is not valid" if token else "no token was sent"
         raise Unauthorized("unauthorized", f"{fault}: send `Authorization: Bearer TOKEN`")
     if holder.role not in roles:
         raise Forbidden("forbidden", f"{holder.role} tokens do not reach this route")
+    # A packed glasses app has an origin of its own, and a device's token.
+    if holder.role is not Role.DEVICE and _is_foreign(connection, gateway.settings.server.public_url):
+        raise Forbidden("foreign_origin", "a page on another origin needs a device's token: `murmux pair`")
     return holder
+
+
+def _is_foreign(connection: Connection, public_url: str | None) -> bool:
+    origin, host = connection.headers.get("origin", "").lower(), connection.headers.get("host", "").lower()
+    return origin not in ("", f"http://{host}", f"https://{host}", (public_url or "").rstrip("/").lower())
 
 
 async def guard(connection: Connection, handler: BaseRouteHandler) -> None:
     if (roles := handler.opt.get("roles", PEOPLE)) is not None:
-        connection.state.holder = admit(gateway_of(connection), bearer(connection), roles)
+        connection.state.holder = admit(connection, bearer(connection), roles)
 
 
 def holder_of(connection: Connection) -> Holder:

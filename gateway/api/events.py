@@ -30,7 +30,7 @@ async def events(
 
     async def stream() -> AsyncIterator[bytes]:
         yield b": connected\n\n"
-        async for batch in gateway.journal.follow(cursor, KEEP_ALIVE_SECONDS):
+        async for batch in gateway.follow(cursor, KEEP_ALIVE_SECONDS):
             if gateway.tokens.holder(token) is None:
                 return
             messages = (b"id: %d\ndata: %s\n\n" % (event.seq, msgspec.json.encode(event)) for event in batch)

@@ -1,12 +1,16 @@
 """Whether the gateway can do its job, and if not, why."""
 
-from litestar import get
+from contextlib import suppress
+
+from litestar import Response, get
 from litestar.di import NamedDependency
 from msgspec import Struct
+from prometheus_client import CONTENT_TYPE_LATEST
 
-from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, bearer
+from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer
 from gateway.api.bodies import AnyRequest
 from gateway.desktop.service import DesktopState
+from gateway.errors import GatewayError
 from gateway.service import Gateway
 
 
@@ -26,7 +30,9 @@ class Health(Struct, kw_only=True):
 async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Health:
     """`ready` is true once speech is loaded and tmux has been read, or found not to run."""
     scanned, unread = gateway.relay.scanned.is_set(), gateway.relay.problems()
-    holder = gateway.tokens.holder(bearer(request))
+    trusted = False
+    with suppress(GatewayError):
+        trusted = bool(admit(request, bearer(request), PEOPLE))
     desktop = gateway.desktop.status()
     trouble = {"desktop": desktop.problem or ""} if desktop.state == "failed" else {}
     return Health(
@@ -36,8 +42,14 @@ async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Heal
         desktop=desktop.state,
         failing=sorted(gateway.supervisor.failing),
         restarts=gateway.supervisor.restarts,
-        problems=unread | trouble | gateway.supervisor.failing if holder and holder.role in PEOPLE else {},
+        problems=unread | trouble | gateway.supervisor.failing if trusted else {},
     )
 
 
-ROUTES = [health]
+@get("/metrics", media_type="text/plain", sync_to_thread=False)
+def metrics(gateway: NamedDependency[Gateway]) -> Response[bytes]:
+    """Stage timings, outcomes and agents' states, for Prometheus."""
+    return Response(gateway.telemetry.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+
+ROUTES = [health, metrics]

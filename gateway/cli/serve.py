@@ -1,7 +1,6 @@
 """`murmux serve`."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +13,7 @@ from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
 from gateway.folders import TOKEN_FILE
 from gateway.server import Serving, serving, stop_on_signal
 from gateway.settings import Settings
+from gateway.telemetry import start_logging
 from relay import Profile
 
 
@@ -25,6 +25,10 @@ from relay import Profile
 @click.option("--https-port", type=click.IntRange(0, 65_535), help="Its port; implies --https.")
 @click.option("--certificate", "--cert", metavar="FILE", help="Your own, as PEM; implies --https.")
 @click.option("--key", metavar="FILE", help="The certificate's key.")
+@click.option(
+    "--log-level", type=click.Choice(["debug", "info", "warning"]), default="info", show_default=True
+)
+@click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @data_dir_option
 @socket_option
 def command(
@@ -37,6 +41,8 @@ def command(
     https_port: int | None,
     certificate: str | None,
     key: str | None,
+    log_level: str,
+    log_format: str,
 ) -> None:
     """Run the gateway for the agents in your tmux."""
     settings = with_tmux_socket(load_settings(config), tmux_socket)
@@ -45,7 +51,7 @@ def command(
     secure = {"port": https_port, "certificate": certificate, "key": key}
     if (given := {name: value for name, value in secure.items() if value is not None}) or https:
         settings = replace(settings, https=replace(settings.https, enabled=True, **given))
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    start_logging(log_level, as_json=log_format == "json")
     asyncio.run(_serve(settings, data_dir, agent_profiles(config)))
 
 

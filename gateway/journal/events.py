@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from gateway.journal.records import MemoryRef, Outcome, Problem, PromptInfo, TurnState
+from gateway.journal.records import MemoryRef, Outcome, Problem, PromptInfo, Turn, TurnState
 
 
 class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -188,6 +188,14 @@ class MailEnded(BaseEvent, frozen=True, kw_only=True, tag="mail.ended"):
     outcome: str
 
 
+class Snapshot(BaseEvent, frozen=True, kw_only=True, tag="snapshot"):
+    """Sent, never stored, in place of events that the journal does not have. `turns` are the open ones."""
+
+    agents: dict[str, str]
+    prompts: dict[str, PromptInfo]
+    turns: list[Turn]
+
+
 Event = (
     TurnAccepted
     | TurnTranscribing
@@ -206,6 +214,7 @@ Event = (
     | PromptAnswered
     | PromptClosed
     | Alert
+    | Snapshot
     | DesktopActed
     | HandoffRequested
     | HandoffReturned

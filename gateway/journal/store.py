@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import json
@@ -74,6 +75,29 @@ class Store:
 
     def last_seq(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+
+    def first_seq(self) -> int:
+        return int(self._db.execute("SELECT coalesce(min(seq), 1) FROM events").fetchone()[0])
+
+    def prune(self, before: datetime, limit: int) -> bool:
+        """Delete some old rows, and say whether any went. Events go oldest first, so no gap opens."""
+        (needed,) = self._db.execute(
+            "SELECT min(seq) FROM events WHERE turn IN (SELECT id FROM turns WHERE state != 'ended')"
+        ).fetchone()
+        # The newest event stays, because numbering goes on from it.
+        keep_from = needed or self.last_seq()
+        old = [*takewhile(lambda e: e.at < before and e.seq < keep_from, self.events_after(0, limit))]
+        with self._db:
+            self._db.execute("DELETE FROM events WHERE seq <= ?", (old[-1].seq if old else 0,))
+            turns = self._db.execute(
+                "SELECT id FROM (SELECT id, created_at, state FROM turns ORDER BY position LIMIT ?) AS oldest"
+                " WHERE created_at < ? AND state = 'ended'"
+                " AND NOT EXISTS (SELECT 1 FROM events WHERE turn = oldest.id)",
+                (limit, before.timestamp()),
+            ).fetchall()
+            self._db.executemany("DELETE FROM turns WHERE id = ?", turns)
+            self._db.executemany("DELETE FROM recordings WHERE turn = ?", turns)
+        return bool(old or turns)
 
     def events_after(self, seq: int, limit: int) -> list[Event]:
         rows = self._db.execute("SELECT event FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (seq, limit))

@@ -20,7 +20,7 @@ from litestar.response import Stream
 from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Meta, Struct
 
-from gateway.api.auth import PEOPLE, Connection, admit, bearer, device_name, gateway_of, holder_of
+from gateway.api.auth import PEOPLE, Connection, admit, bearer, device_name, holder_of
 from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest
 from gateway.api.errors import describe
 from gateway.api.even_terminal.dialogs import drawable
@@ -102,7 +102,7 @@ def _token(connection: Connection) -> str:
 async def _guard(connection: Connection, _handler: BaseRouteHandler) -> None:
     # Addresses end up in other programs' logs, so the owner's token is not taken from one.
     roles = PEOPLE if bearer(connection) else {Role.DEVICE}
-    connection.state.holder = admit(gateway_of(connection), _token(connection), roles)
+    connection.state.holder = admit(connection, _token(connection), roles)
 
 
 @get("/api/info")

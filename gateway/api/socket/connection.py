@@ -77,7 +77,8 @@ class _Connection:
         gateway = self._gateway
         hello = await self._hello()
         token = hello.token or bearer(self._socket)
-        name = device_name(admit(gateway, token, PEOPLE), hello.device) or f"socket-{uuid.uuid4().hex[:8]}"
+        holder = admit(self._socket, token, PEOPLE)
+        name = device_name(holder, hello.device) or f"socket-{uuid.uuid4().hex[:8]}"
         try:
             profile = gateway.settings.hud.profile(hello.profile) if hello.profile else None
         except hud.HudError as error:
@@ -174,7 +175,7 @@ class _Connection:
             await _send(self._socket, await self._unsent.get())
 
     async def _send_events(self, name: str, after: int, *, screens: bool) -> None:
-        async for batch in self._gateway.journal.follow(after, None):
+        async for batch in self._gateway.follow(after, None):
             for event in batch:
                 await _send(self._socket, event)
                 if not screens:
@@ -205,7 +206,8 @@ class _Connection:
     async def _until_revoked(self, token: str) -> None:
         while True:
             revoked = self._gateway.tokens.revoked.next()
-            admit(self._gateway, token, PEOPLE)
+            if self._gateway.tokens.holder(token) is None:
+                raise Unauthorized("unauthorized", "this token has been revoked: pair again")
             await revoked.wait()
 
 

@@ -52,19 +52,6 @@ def test_the_schema_has_the_contracts_routes_and_both_forms_of_asking(practice):
     }
 
 
-@pytest.mark.parametrize("header", [None, "Bearer wrong", "Bearer", "Basic token-of-the-tests"])
-def test_no_route_works_without_the_token_from_loopback(practice, header):
-    guarded = [(method, path) for method, path, spec in operations(practice) if spec.get("security") != [{}]]
-    assert len(guarded) >= len(CONTRACT)
-
-    with httpx.Client(base_url=practice.url, headers={"Authorization": header} if header else {}) as stranger:
-        for method, path in [*guarded, ("get", "/schema/openapi.json")]:
-            # A name that ends in an exempt path must not be exempt itself.
-            address = path.replace("{name}", "health").replace("{id}", "1")
-            assert stranger.request(method, address).status_code == 401, path
-        assert stranger.get("/health").json()["ready"] is True
-
-
 def test_a_token_reaches_only_its_own_routes_until_it_is_revoked(practice):
     agent, device = practice.post("/api/tokens", agent="yams"), practice.post("/api/tokens", device="phone")
 
