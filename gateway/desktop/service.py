@@ -30,11 +30,12 @@ FORCE_HINT = "If the browser tools cannot do this, use the desktop tools with fo
 
 
 class Status(Struct, kw_only=True):
-    """An `idle` driver starts on its first use."""
+    """An `idle` driver starts on its first use. `pending` counts agents' calls that have not returned."""
 
     state: DesktopState
     problem: str | None = None
     acting: str | None = None
+    pending: int = 0
 
 
 class FrontWindow(Struct, kw_only=True):
@@ -81,7 +82,9 @@ class SharedDesktop:
             return Status(state="missing" if self.settings.enabled else "off", problem=str(error))
         if problem := self._desktop.problem:
             return Status(state="failed", problem=problem)
-        return Status(state="running" if self._desktop.running else "idle", acting=self._floor.holder)
+        pending = sum(len(user.calls) for user in self._users.all())
+        state: DesktopState = "running" if self._desktop.running else "idle"
+        return Status(state=state, acting=self._floor.holder, pending=pending)
 
     async def front_window(self) -> FrontWindow:
         with _for_people():

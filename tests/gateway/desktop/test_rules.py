@@ -1,0 +1,110 @@
+"""The parts that need no desktop."""
+
+import asyncio
+
+import pytest
+
+from cua_client import Cursor, Glance, Refused
+from gateway.desktop.activity import summary
+from gateway.desktop.floor import Floor
+from gateway.desktop.users import User
+from gateway.questions import Questions
+from gateway.routing import Command, Context, Kind, OpenPrompt, route
+from relay import Agent, Option, Prompt, PromptGone, PromptKind, State
+from tests.support.tmux import until
+
+
+async def test_an_agent_keeps_the_desktop_between_its_steps_until_its_turn_ends():
+    floor, order = Floor(hold_seconds=600, wait_seconds=600), []
+
+    async def step(name):
+        async with floor.taken(name):
+            order.append(f"{name} begins")
+            await asyncio.sleep(0)
+            order.append(f"{name} ends")
+
+    other = asyncio.gather(step("yams"), step("docs"))
+    await until(lambda: order)
+    await asyncio.gather(step("yams"), step("yams"))
+    assert order == ["yams begins", "yams ends"] * 3
+    floor.release("yams")
+    await other
+    assert floor.holder == "docs"
+
+
+async def test_a_hold_lapses_and_a_long_wait_names_the_holder():
+    floor = Floor(hold_seconds=0.01, wait_seconds=0.2)
+    async with floor.taken("yams"):
+        with pytest.raises(Refused, match="yams is using the desktop"):
+            async with floor.taken("docs"):
+                pass
+    async with floor.taken("docs"):
+        assert floor.holder == "docs"
+
+
+@pytest.mark.parametrize(("waits", "kept"), [({}, False), ({"asking": "id"}, True), ({"news": "done"}, True)])
+def test_a_turn_that_ends_to_wait_for_the_wearer_keeps_its_ladder(waits, kept):
+    user = User(Cursor("yams", "red"), **waits)
+    user.conduct.note_browser_call(succeeded=True)
+    user.begin_turn()
+    assert user.conduct.used_browser is kept
+
+
+async def test_a_question_waits_behind_the_panes_prompt_and_lapses():
+    questions, settled = Questions(lambda: None), []
+    rows = (Option(label="Yes", means="yes"),)
+    asked = questions.ask(
+        "Yams",
+        "May it?",
+        kind=PromptKind.PERMISSION,
+        detail="",
+        rows=rows,
+        seconds=0.01,
+        settled=settled.append,
+    )
+    own = Prompt(id="own", kind=PromptKind.PERMISSION, question="Run it?")
+    blocked = Agent(name="yams", kind="claude", pane="1", state=State.WAITING, prompt=own)
+    attended = Agent(name="yams", kind="claude", pane="1", state=State.THINKING, attended=True)
+    assert questions.over(blocked) == blocked
+    assert (questions.over(attended).prompt.id, questions.over(attended).attended) == (asked, False)
+
+    await until(lambda: settled == [None])
+    with pytest.raises(PromptGone):
+        questions.answer(attended, asked, "yes", None)
+
+
+def test_the_summary_fits_the_hud_and_names_who_acts():
+    seen = Glance(app="Mousepad", title="笔记 - Mousepad", text="x ≠ 0\n" + "word " * 500)
+    line = summary(seen, "yams", 300)
+    assert line.startswith("yams is using Mousepad: ")
+    assert line.isascii()
+    assert 200 < len(line) <= 300
+    assert summary(Glance(), None, 300) == "No window is open on the desktop."
+
+
+@pytest.mark.parametrize("words", ["Done.", "All done", "I'm finished", "Okay, I'm logged in, go ahead."])
+def test_ways_to_hand_the_desktop_back(words):
+    assert route(words, Context(("yams",), prompt=OpenPrompt("yams", ("Done", "I cannot")))).choice == (
+        "Done",
+    )
+    assert route(words, Context(("yams",), prompt=OpenPrompt("yams", ("Yes", "No")))).kind is not Kind.ANSWER
+
+
+@pytest.mark.parametrize("words", ["I'm not done", "Not done yet", "Almost done", "Done?", "Is yams done?"])
+def test_these_do_not_hand_it_back(words):
+    intent = route(words, Context(("yams",), prompt=OpenPrompt("yams", ("Done", "I cannot"))))
+    assert intent.choice not in (("Done",), ("yes",))
+
+
+@pytest.mark.parametrize(
+    ("words", "asks"),
+    [
+        ("What's on my screen right now?", True),
+        ("Tell me what is open on the desktop", True),
+        ("What does the screen say?", True),
+        ("Ask yams what's on the screen", False),
+        ("What's on the screen at the cinema tonight?", False),
+    ],
+)
+def test_asking_about_the_screen(words, asks):
+    assert (route(words, Context(("yams", "life_manager"))).command is Command.SCREEN) is asks
