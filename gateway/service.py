@@ -34,6 +34,7 @@ from gateway.tokens import Tokens
 from gateway.turns.ledger import Ledger
 from gateway.turns.parts import Parts
 from gateway.turns.runner import Runner
+from gateway.turns.sleep import Sleep
 from gateway.updates.announcer import Announcer
 from gateway.updates.summariser import Summariser
 from gateway.updates.wording import Wording
@@ -65,6 +66,7 @@ class Gateway:
         self.speech = Speech(settings.speech, self.fleet.names, self.announcer.notice)
         self.desktop = SharedDesktop(settings, data.path, relay, self.fleet, journal, self.announcer)
         self.memory = Keeper(settings.memory, data.path / "memory", journal)
+        self._sleep = Sleep(settings.turns.fresh_seconds)
         parts = Parts(
             settings=settings,
             journal=journal,
@@ -75,6 +77,7 @@ class Gateway:
             announcer=self.announcer,
             summariser=self._summariser,
             wording=wording,
+            sleep=self._sleep,
             memory=self.memory,
             desktop=self.desktop,
         )
@@ -108,6 +111,7 @@ class Gateway:
             stack.push_async_callback(self.desktop.close)
             await self.tokens.load()
             await self.ledger.load()
+            self.supervisor.start("clock", self._sleep.run)
             self.supervisor.start("tmux", self.relay.run)
             self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
             self.supervisor.start("alerts", self.announcer.run, Unavailable)

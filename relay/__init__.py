@@ -17,14 +17,17 @@ from relay.launching import Launched, LaunchSpec, launch
 from relay.profile import Profile
 from relay.profile_loader import load_profiles
 from relay.reading import Capture, Option, Prompt, PromptKind, Reading, State
+from relay.recovery import Aftermath, Bookmark
 from relay.screen import choose, guess_profile, read_screen
 from relay.settings import HostSettings, RelaySettings
 from relay.text import check_text
 
 __all__ = [
+    "Aftermath",
     "Agent",
     "BadChoice",
     "BadText",
+    "Bookmark",
     "Capture",
     "Ending",
     "HostSettings",

@@ -14,6 +14,7 @@ from relay.obstacles import obstacle
 from relay.pane import AWAITED, Pane
 from relay.reading import Reading, State
 from relay.record import has
+from relay.recovery import Bookmark, Recovery, bookmark
 from relay.screen import same_message
 from relay.settings import RelaySettings
 from relay.text import bare, check_text, pastes, without
@@ -33,6 +34,9 @@ class Delivery:
     ) -> None:
         self.result: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
         self.started = False
+        self.mark = Bookmark()
+        # What is left to do once a link that was lost among the keys is back.
+        self.unfinished: Recovery | None = None
         self._text, self._settings, self._in_box = text, settings, in_box
         self._on_hold, self._before_keys = on_hold, before_keys
         self._reason = ""
@@ -62,7 +66,7 @@ class Delivery:
             draft = pane.reading.draft
             if self._in_box and draft != self._text:
                 raise NotSent("the draft has changed since it was read out: check it first")
-            self.started = True
+            self.started, self.mark = True, bookmark(pane, self._text, keeps_draft=not self._in_box)
             if (postscript := await self._before_keys(draft)) and not self._in_box:
                 check_text(postscript)
                 multiline = pane.profile.delivery.multiline
@@ -90,16 +94,23 @@ class Delivery:
         try:
             receipt = await self._type_and_submit()
         except (LinkLost, PaneGone) as error:
+            self._leave_unfinished()
             if self._maybe_submitted or (self._typed and isinstance(error, LinkLost)):
-                raise Uncertain(f"{error}; look at {self._pane.name} before you say it again") from error
-            raise (error if isinstance(error, PaneGone) else NotSent(str(error))) from None
+                self._settle(Uncertain(f"{error}; look at {self._pane.name} before you say it again"))
+            else:
+                self._settle(error if isinstance(error, PaneGone) else NotSent(str(error)))
+            return
         except RelayError as error:
             failure = error
             await self._tidy(lambda: self._settle(failure), submitted=False)
-            raise
+            self._settle(failure)
+            return
         late = replace(receipt, draft_restored=False)
         restored = await self._tidy(lambda: self._settle(late), submitted=True)
         self._settle(receipt if restored else late)
+
+    def _leave_unfinished(self) -> None:
+        self.unfinished = Recovery(self._text, self.mark, self._settings, in_box=self._in_box)
 
     def _settle(self, outcome: Receipt | Exception) -> None:
         if self.result.done():
@@ -239,6 +250,7 @@ class Delivery:
             if self._typed and not self._maybe_submitted:
                 aside = await self._take_out(aside, on_delay)
             return aside is None or await self._box.put_back(aside, on_delay, submitted=submitted)
+        self._leave_unfinished()
         return aside is None
 
     async def _take_out(self, aside: Aside | None, on_delay: Callable[[], None]) -> Aside | None:

@@ -22,6 +22,7 @@ from relay.names import Place, distinct_name
 from relay.pane import AWAITED, Pane
 from relay.profile import Profile
 from relay.reading import Capture
+from relay.recovery import Aftermath, Bookmark, Recovery
 from relay.settings import HostSettings, RelaySettings
 from relay.text import check_message, check_text
 
@@ -48,6 +49,7 @@ class Relay:
         self._subscribers: list[Subscriber] = []
         # For each pane, the notes in order. The first one's event is set.
         self._lines: dict[str, list[asyncio.Event]] = {}
+        self._first_in_line: dict[str, Delivery] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self.scanned = self._hosts[LOCAL].scanned
 
@@ -100,6 +102,24 @@ class Relay:
     async def send_draft(self, pane: str, draft: str, *, on_hold: OnHold, before_keys: BeforeKeys) -> Receipt:
         """Submit what stands in the box, if that is still `draft`."""
         return await self._carry(pane, Delivery(draft, self._settings, on_hold, before_keys, in_box=True))
+
+    def withdraw(self, pane: str) -> None:
+        """The note being typed is not to wait any longer for a dialog. Keys under way are finished."""
+        if (delivery := self._first_in_line.get(pane)) and delivery.started:
+            delivery.withdraw()
+
+    def bookmark(self, pane: str) -> Bookmark:
+        """What `recover` needs if the note being typed is cut off. Call it from `before_keys`."""
+        return self._first_in_line[pane].mark
+
+    async def recover(self, pane: str, text: str, mark: Bookmark, *, in_box: bool = False) -> Aftermath:
+        """Take what is left of a note out of the box, put the draft back, and look for the note's echo.
+
+        Later notes wait for this, since they would take half a note for a draft.
+        """
+        recovery = Recovery(text, mark, self._settings, in_box=in_box)
+        self._line_up(pane, lambda turn: self._recover(pane, turn, recovery), recovery.result)
+        return await asyncio.shield(recovery.result)
 
     async def answer_to(self, receipt: Receipt) -> Ending:
         """Wait for the end of that note's turn, through prompts, compaction and lost links."""
@@ -170,7 +190,9 @@ class Relay:
                         await box.put_back(answering.aside, lambda: _settle(done, outcome), submitted=False)
             _settle(done, outcome)
 
-    async def _carry(self, key: str, delivery: Delivery) -> Receipt:
+    def _line_up(
+        self, key: str, work: Callable[[asyncio.Event], Coroutine[Any, Any, None]], result: asyncio.Future[T]
+    ) -> asyncio.Task[None]:
         line = self._lines.setdefault(key, [])
         if len(line) >= MAX_HELD_NOTES:
             raise NotSent(f"{MAX_HELD_NOTES} notes are waiting for that agent already: cancel some")
@@ -185,8 +207,12 @@ class Relay:
                 del self._lines[key]
 
         # In a task of its own, so that no cancellation can fall between two keys.
-        task = self._spawn(self._in_turn(key, turn, delivery), delivery.result)
+        task = self._spawn(work(turn), result)
         task.add_done_callback(leave)
+        return task
+
+    async def _carry(self, key: str, delivery: Delivery) -> Receipt:
+        task = self._line_up(key, lambda turn: self._in_turn(key, turn, delivery), delivery.result)
         try:
             return await asyncio.shield(delivery.result)
         except asyncio.CancelledError:
@@ -203,7 +229,25 @@ class Relay:
                     await turn.wait()
             except TimeoutError:
                 await delivery.held("an earlier note goes first")
-        await delivery.run(await self._reach(key, delivery.held))
+        self._first_in_line[key] = delivery
+        try:
+            await delivery.run(await self._reach(key, delivery.held))
+        finally:
+            del self._first_in_line[key]
+        if delivery.unfinished:
+            delivery.unfinished.give_up()
+            await self._recover(key, turn, delivery.unfinished)
+
+    async def _recover(self, key: str, turn: asyncio.Event, recovery: Recovery) -> None:
+        await turn.wait()
+        patience = asyncio.get_running_loop().call_later(3 * self._settings.command_seconds, recovery.give_up)
+        try:
+            while True:
+                with contextlib.suppress(LinkLost):
+                    return await recovery.run(await self._reach(key))
+                await asyncio.sleep(0.2)
+        finally:
+            patience.cancel()
 
     def _spawn(self, work: Coroutine[Any, Any, None], result: asyncio.Future[T]) -> asyncio.Task[None]:
         """Run `work` apart from its caller, who gets its error through `result`."""

@@ -66,6 +66,11 @@ class Turn(Struct, frozen=True, kw_only=True):
     # The waiting turn that this one set going again, by answering its prompt or naming its agent.
     resumes: str | None = None
 
+    @property
+    def typed(self) -> bool:
+        """Whether a key may have been pressed for it."""
+        return self.delivered or self.state is TurnState.DELIVERING
+
 
 class Aim(Struct, frozen=True, kw_only=True):
     """What was on the lens when speech began, and so what a bare reply refers to."""
@@ -95,6 +100,7 @@ class Dossier(Struct, frozen=True, kw_only=True):
     pane: str | None = None
     payload: str | None = None
     payload_is_draft: bool = False
+    bookmark: bytes | None = None
     receipt: bytes | None = None
     # These followed `payload`. Their text is never stored here, nor in the receipt.
     memories: tuple[MemoryRef, ...] = ()

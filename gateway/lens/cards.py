@@ -75,11 +75,18 @@ def turn_card(turn: Turn) -> Card | None:
     return Card(
         rank=rank,
         text=turn.summary,
+        detail=_whole_draft(turn) if rank is Rank.ERROR else "",
         agent=turn.agent,
         turn=turn.id,
         asks=turn.reply is not None and rank is Rank.DONE and asks(turn.summary),
         candidates=turn.candidates,
     )
+
+
+def _whole_draft(turn: Turn) -> str:
+    """A draft that may be gone from its box, if the summary has no room for all of it."""
+    cut = turn.draft and not turn.delivered and turn.draft not in (turn.summary or "")
+    return f"In full: {turn.draft}" if cut else ""
 
 
 def _turn_rank(turn: Turn) -> Rank:

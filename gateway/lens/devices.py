@@ -58,11 +58,12 @@ class Device:
             self.lens.use(self._lines)
 
     def focus_on(self, agent: str | None) -> None:
-        self._focus, self._focus_at = agent, time.monotonic()
+        # The wall clock, since the monotonic one stands still while the machine sleeps.
+        self._focus, self._focus_at = agent, time.time()
 
     @property
     def focus(self) -> str | None:
-        return self._focus if time.monotonic() - self._focus_at < FOCUS_LIFE else None
+        return self._focus if time.time() - self._focus_at < FOCUS_LIFE else None
 
     def turn_page(self, step: int) -> bool:
         """A step of 0 returns to the card's first page."""

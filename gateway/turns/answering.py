@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gateway.errors import Unavailable
 from gateway.fleet import prompt_info
 from gateway.journal.events import PromptAnswered
 from gateway.journal.records import Aim, Outcome, PromptInfo, Turn
@@ -43,7 +44,12 @@ class Answering:
         """The label of the option, once the pane has taken it."""
         self._courier.expect_stop(agent.pane)
         label = await self._parts.fleet.answer(agent, prompt_id, choice, text)
-        await self._parts.journal.announce(PromptAnswered(agent=agent.name, prompt_id=prompt_id, text=label))
+        answered = PromptAnswered(agent=agent.name, prompt_id=prompt_id, text=label)
+        try:
+            await self._parts.journal.announce(answered)
+        except Unavailable:
+            # The key went in, and a full disk must not make it seem otherwise.
+            self._parts.announcer.record(answered)
         return label
 
     async def _press(self, turn: Turn, intent: Intent, agent: Agent, prompt: PromptInfo) -> bool:

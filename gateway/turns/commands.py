@@ -15,6 +15,7 @@ from gateway.routing import Command, Intent, Kind
 from gateway.turns import history
 from gateway.turns.courier import Courier
 from gateway.turns.machine import SEND
+from gateway.turns.notes import holds_note
 from gateway.turns.parts import Parts
 from gateway.updates.wording import span
 from relay import Agent, State
@@ -56,6 +57,10 @@ class Commands:
             await self._parts.end_with(turn.id, self._say(None, text))
             return None
         agent = await self._parts.relay.look((fleet.named(intent.agent) if intent.agent else meant[0]).pane)
+        if agent.draft and holds_note(agent.draft, self._parts.settings.prefix):
+            text = "its box holds part of a note that was cut off. Clear or send that at the desk"
+            await self._parts.end_with(turn.id, self._say(agent.name, text, Rank.ERROR), Outcome.FAILED)
+            return None
         if agent.draft and offered.get(agent.pane, "").split() == agent.draft.split():
             del offered[agent.pane]
             return agent

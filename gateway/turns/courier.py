@@ -13,11 +13,12 @@ from gateway.journal import events as e
 from gateway.journal.records import Entry, Outcome, Problem, Turn
 from gateway.journal.store import Store
 from gateway.lens.cards import first_line, held_card, prompt_card
+from gateway.turns.endings import CutOff, Overslept
 from gateway.turns.machine import TurnOver
 from gateway.turns.parts import Parts
 from gateway.updates.progress import Narrator
 from gateway.updates.wording import span
-from relay import Agent, Ending, Receipt, RelayError, State
+from relay import Aftermath, Agent, Bookmark, Ending, Receipt, RelayError, State
 
 LOOK_SECONDS = 0.5
 MAX_REPLY_CHARS = 200_000
@@ -47,11 +48,14 @@ class Courier:
         async def before_keys(found: str | None) -> str:
             nonlocal draft
             patience.reschedule(None)
+            if self._parts.sleep.since(entry.turn.state_since):
+                raise Overslept
             draft = None if entry.dossier.payload_is_draft else found
             # Recalled only now, so that a memory corrected or deleted while the note was held is not typed.
             block, used = await self._parts.memory.for_note(entry)
             events = filter(None, (e.DraftSaved(text=draft) if draft else None, used, e.DeliveryStarted()))
-            await self._ledger.record(turn_id, *events, memories=used.memories if used else ())
+            mark = msgspec.json.encode(self._relay.bookmark(pane))
+            await self._ledger.record(turn_id, *events, memories=used.memories if used else (), bookmark=mark)
             return block
 
         try:
@@ -65,6 +69,26 @@ class Courier:
             await self._give_up(entry, f"not sent: the note was held for {span(limit)}")
             return
         await self.confirm(entry, receipt, draft)
+
+    async def reattach(self, entry: Entry, typed: str) -> None:
+        """Never types the note again: one that was cut off counts only if its echo is there.
+
+        Takes its place in the pane's line before it first waits.
+        """
+        dossier, aftermath = entry.dossier, Aftermath()
+        receipt = msgspec.json.decode(dossier.receipt, type=Receipt) if dossier.receipt else None
+        if not (receipt and receipt.draft_restored):
+            mark = msgspec.json.decode(dossier.bookmark or b"{}", type=Bookmark)
+            with suppress(RelayError):
+                aftermath = await self._relay.recover(
+                    dossier.pane or "", typed, mark, in_box=dossier.payload_is_draft
+                )
+        if receipt:
+            await self.watch(entry, replace(receipt, text=typed))
+        elif aftermath.receipt:
+            await self.confirm(entry, aftermath.receipt, entry.turn.draft)
+        else:
+            raise CutOff("Its box is as you left it" if aftermath.tidy else "Look at its box")
 
     async def confirm(self, entry: Entry, receipt: Receipt, draft: str | None) -> None:
         name = entry.turn.agent or ""

@@ -13,8 +13,12 @@ from relay import NotSent, RelayError, Uncertain
 class CutOff(GatewayError):
     """The gateway stopped between deciding to press a key and seeing the result."""
 
-    def __init__(self) -> None:
-        super().__init__("cut_off", "the gateway restarted at that moment")
+    def __init__(self, box: str = "") -> None:
+        super().__init__("cut_off", f"the gateway restarted at that moment. {box}".strip())
+
+
+class Overslept(NotSent):
+    """The note was held through a sleep of the machine, and no key has been pressed."""
 
 
 def cancelled(turn: Turn, wording: Wording) -> TurnEnded:
@@ -22,6 +26,7 @@ def cancelled(turn: Turn, wording: Wording) -> TurnEnded:
         text = "cancelled. It had the note already, and is being stopped"
     elif turn.state is TurnState.DELIVERING:
         text = "cancelled while it was typed. If it arrives, it will be stopped"
+        text += f". {_draft(turn)}" if turn.draft else ""
     else:
         text = "cancelled. Nothing was sent"
     return TurnEnded(outcome=Outcome.CANCELLED, text=wording.line(turn.agent, text))
@@ -41,9 +46,13 @@ def failed(turn: Turn, error: Exception, wording: Wording) -> TurnEnded:
         lead = "it had your note, but no answer came"
     else:
         lead = "not sent" if turn.intent == SEND else "failed"
-    draft = f' Your draft was: "{hud.cap(turn.draft, 80)}"' if typing and turn.draft else ""
+    draft = f" {_draft(turn)}" if typing and turn.draft else ""
     return TurnEnded(
         outcome=Outcome.UNCERTAIN if uncertain else Outcome.FAILED,
         text=wording.line(turn.agent, f"{lead}: {problem.message.rstrip('.')}.{draft}"),
         problem=problem,
     )
+
+
+def _draft(turn: Turn) -> str:
+    return f'Your draft was: "{hud.cap(turn.draft or "", 80)}"'

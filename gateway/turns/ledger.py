@@ -18,6 +18,7 @@ from gateway.pulse import Pulse, wait_for
 from gateway.turns.machine import TurnOver, step
 
 MAX_OPEN_TURNS = 500
+RETRY_SECONDS = 1.0
 MAX_PRIVATE_TURNS = 100
 
 
@@ -47,10 +48,7 @@ class Ledger:
 
     def follows(self, pane: str) -> bool:
         """Whether a turn is waiting for an answer from this pane."""
-        return any(
-            entry.dossier.pane == pane and (entry.turn.delivered or entry.turn.state is TurnState.DELIVERING)
-            for entry in self.open.values()
-        )
+        return any(entry.dossier.pane == pane and entry.turn.typed for entry in self.open.values())
 
     async def retried(self, turn_id: str, fingerprint: str) -> Turn | None:
         """The turn that this id and content already made, if any."""
@@ -73,8 +71,17 @@ class Ledger:
             return await self._write(Entry(turn, dossier), [event], audio), True
 
     async def record(self, turn_id: str, *events: TurnEvent, **dossier: Any) -> Turn:
-        """Apply events, and changes to the dossier. Raises TurnOver if the turn has ended."""
-        return await self.decide(turn_id, lambda _: events, **dossier)
+        """Apply events, and changes to the dossier. Raises TurnOver if the turn has ended.
+
+        What has already happened waits for room on a full disk. What is still to be done is refused.
+        """
+        while True:
+            try:
+                return await self.decide(turn_id, lambda _: events, **dossier)
+            except Unavailable:
+                if not (self.entry(turn_id).turn.typed or any(isinstance(e, TurnEnded) for e in events)):
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
 
     async def decide(
         self, turn_id: str, choose: Callable[[Turn], Sequence[TurnEvent]], **dossier: Any

@@ -31,6 +31,12 @@ def without_app_bracket(text: str) -> str:
     return text[: bracket.start()].rstrip() if bracket else text
 
 
+def holds_note(draft: str, template: str) -> bool:
+    """Whether the words with which every note begins stand in a box, if they are enough to tell."""
+    lead = "".join(_PLACEHOLDER.split(template)[0].split())
+    return len(lead) >= 10 and lead in "".join(draft.split())
+
+
 def compose(template: str, transcript: str, *, owner: str, concise: bool) -> str:
     values = {"owner": owner, "concise": CONCISE if concise else "", "transcript": transcript}
     return _PLACEHOLDER.sub(lambda name: values[name[1]], template)

@@ -12,6 +12,7 @@ from gateway.lens.devices import Devices
 from gateway.memories.keeper import Keeper
 from gateway.settings import Settings
 from gateway.turns.ledger import Ledger
+from gateway.turns.sleep import Sleep
 from gateway.updates.announcer import Announcer
 from gateway.updates.summariser import Summariser
 from gateway.updates.wording import Wording
@@ -29,6 +30,7 @@ class Parts:
     announcer: Announcer
     summariser: Summariser
     wording: Wording
+    sleep: Sleep
     memory: Keeper
     desktop: SharedDesktop
 

@@ -15,18 +15,18 @@ from msgspec.structs import replace
 
 from gateway.errors import BadInput, GatewayError, TooLarge, Unavailable
 from gateway.journal import events as e
-from gateway.journal.records import Aim, Dossier, Outcome, Turn, TurnState
+from gateway.journal.records import Aim, Dossier, Entry, Outcome, Turn, TurnState
 from gateway.journal.store import Store
 from gateway.routing import Kind
 from gateway.speech.errors import SpeechError
 from gateway.speech.service import Clip, Speech, Transcript
 from gateway.turns.courier import Courier
 from gateway.turns.dispatch import Dispatcher
-from gateway.turns.endings import CutOff, cancelled, failed
+from gateway.turns.endings import CutOff, Overslept, cancelled, failed
 from gateway.turns.machine import TurnOver
 from gateway.turns.notes import without_app_bracket
 from gateway.turns.parts import Parts
-from relay import BadText, Receipt, RelayError, check_text
+from relay import BadText, RelayError, check_text
 
 MAX_TEXT_CHARS = 32_000
 CANCEL_WAIT_SECONDS = 0.6
@@ -89,7 +89,8 @@ class Runner:
         return await asyncio.shield(accept())
 
     def resume(self) -> None:
-        for entry in self._ledger.open.values():
+        # Those that may have left keys in a box go first.
+        for entry in sorted(self._ledger.open.values(), key=lambda entry: not entry.turn.typed):
             self._start(entry.turn, None, resumed=True)
 
     async def cancel(self, turn_id: str) -> Turn:
@@ -100,14 +101,17 @@ class Runner:
 
         def end(turn: Turn) -> Sequence[e.TurnEvent]:
             nonlocal typed
-            typed = turn.delivered or turn.state is TurnState.DELIVERING
+            typed = turn.typed
             return [cancelled(turn, self._parts.wording)]
 
         with suppress(TurnOver):
-            await self._ledger.decide(turn_id, end)
+            pane = self._ledger.entry(turn_id).dossier.pane
+            ended = await self._ledger.decide(turn_id, end)
             # A typed note's task goes on, to stop the agent's work on it.
             if not typed and (task := self._tasks.get(turn_id)):
                 task.cancel()
+            elif typed and pane and not ended.delivered:
+                self._parts.relay.withdraw(pane)
         return await self._ledger.get(turn_id)
 
     async def close(self) -> None:
@@ -143,24 +147,45 @@ class Runner:
         turn, aim = entry.turn, entry.dossier.aim
         if turn.transcript is None:
             turn = await self._transcribe(turn_id, hearing)
-        await self._parts.relay.scanned.wait()
-        if turn.delivered or turn.state is TurnState.DELIVERING:
-            self._place(turn_id)
-            await self._reattach(turn_id)
+        if turn.typed:
+            await self._reattach(entry)
             return
+        await self._await_fleet(resumed)
         stale = resumed and (datetime.now(UTC) - turn.created_at).total_seconds() > limits.fresh_seconds
         if turn.state in (TurnState.ACCEPTED, TurnState.ROUTING):
-            if turn.intent in (Kind.ANSWER, Kind.INTERRUPT):
+            # It may have acted already, and a second "cancel" would drop another note.
+            if turn.intent in (Kind.ANSWER, Kind.INTERRUPT, Kind.LOCAL):
                 raise CutOff
+            stale = stale or self._parts.sleep.since(turn.created_at)
+            late = aim.age > limits.fresh_seconds or self._parts.sleep.may_have_delayed(turn.created_at)
             # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
             aim = replace(aim, shown=False) if resumed else aim
-            await self.dispatcher.dispatch(turn, aim, stale=stale or aim.age > limits.fresh_seconds)
-        entry = ledger.entry(turn_id)
+            await self.dispatcher.dispatch(turn, aim, stale=stale or late)
+        while True:
+            try:
+                return await self._send(turn_id, stale=stale)
+            except Overslept:
+                stale = True
+
+    async def _await_fleet(self, resumed: bool) -> None:
+        relay = self._parts.relay
+        await (relay.every_host_scanned() if resumed else relay.scanned.wait())
+
+    async def _reattach(self, entry: Entry) -> None:
+        dossier = entry.dossier
+        try:
+            typed = await self._parts.memory.as_typed(dossier.payload or "", dossier.memories)
+        finally:
+            self._place(entry.turn.id)
+        await self._courier.reattach(entry, typed)
+
+    async def _send(self, turn_id: str, *, stale: bool) -> None:
+        entry = self._ledger.entry(turn_id)
         if entry.turn.state is TurnState.QUEUED and stale:
             if entry.dossier.payload_is_draft:
-                raise Unavailable("too_old", "the gateway restarted; your draft is still in its box")
+                raise Unavailable("too_old", "that was too long ago; your draft is still in its box")
             await self.dispatcher.ask_before_sending(entry.turn)
-        if ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
+        if self._ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
             await self._await_agent(turn_id)
         await self._wait_for_earlier(turn_id)
         self._place(turn_id)
@@ -171,7 +196,7 @@ class Runner:
         stored = None if hearing else await self._parts.journal.use(partial(Store.audio, turn_id=turn_id))
         source = hearing or stored or b""
         # The agents' names go into Whisper's prompt.
-        await self._parts.relay.scanned.wait()
+        await self._await_fleet(hearing is None)
         text = (
             await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
         ).text
@@ -182,23 +207,6 @@ class Runner:
         silence = e.TurnEnded(outcome=Outcome.NO_SPEECH, text="No speech heard. Nothing was sent.")
         await self._ledger.record(turn_id, e.TurnTranscribed(text=""), silence)
         raise TurnOver(turn_id)
-
-    async def _reattach(self, turn_id: str) -> None:
-        """Never types again: a delivery that was cut off counts only if its echo is there."""
-        entry = self._ledger.entry(turn_id)
-        dossier = entry.dossier
-        typed = await self._parts.memory.as_typed(dossier.payload or "", dossier.memories)
-        if dossier.receipt:
-            await self._courier.watch(
-                entry, replace(msgspec.json.decode(dossier.receipt, type=Receipt), text=typed)
-            )
-            return
-        receipt = None
-        with suppress(RelayError):
-            receipt = await self._parts.relay.find_echo(dossier.pane or "", typed)
-        if receipt is None:
-            raise CutOff
-        await self._courier.confirm(entry, receipt, entry.turn.draft)
 
     async def _await_agent(self, turn_id: str) -> None:
         self._place(turn_id)
@@ -219,7 +227,8 @@ class Runner:
         for other_id, (other_device, placed) in list(self._unplaced.items()):
             if other_id == turn_id:
                 return
-            if other_device == device:
+            other = self._ledger.open.get(other_id)
+            if other_device == device or (other and other.turn.typed):
                 await placed.wait()
 
     def _place(self, turn_id: str) -> None:
