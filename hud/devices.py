@@ -71,7 +71,7 @@ def _g2_widths() -> dict[str, int]:
 
 PROFILES = {
     "plain": DeviceProfile(width=80, lines=24),
-    # Of 576 pixels, 16 are kept for padding and for kerned pairs, which can be wider than their sum.
+    # Of 576 pixels, 16 are kept for padding.
     "g2": DeviceProfile(width=560, lines=10, max_bytes=999, glyph_widths=_g2_widths(), stand_ins={"`": "'"}),
     # 488 pixels at 8.8 a character of prose are 55; the rest is slack for capitals and digits.
     "g1": DeviceProfile(width=48, lines=5, max_bytes=390),

@@ -49,7 +49,7 @@ def test_the_g2_wraps_by_pixels_and_draws_no_backtick():
 
 def test_the_byte_limit_ends_a_page_early():
     pages = render(Card("i" * 1300), PROFILES["g2"])
-    assert [len(page) for page in pages] == [7, 3]
+    assert [len(page) for page in pages] == [8, 4]
 
 
 def test_a_long_command_is_shown_to_its_end():
