@@ -163,7 +163,8 @@ class Runner:
             await self.dispatcher.dispatch(turn, aim, stale=stale or late)
         while True:
             try:
-                return await self._send(turn_id, stale=stale)
+                await self._send(turn_id, stale=stale)
+                return
             except Overslept:
                 stale = True
 

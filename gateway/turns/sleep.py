@@ -13,7 +13,7 @@ BACKLOG_SECONDS = 5.0
 
 
 class Sleep:
-    """Goes by the wall clock: `time.monotonic`, and so every time-out, stands still while a machine sleeps."""
+    """Goes by the wall clock: `time.monotonic`, and so every time-out, stands still during sleep."""
 
     def __init__(self, fresh_seconds: float, clock: Callable[[], float] = time.time) -> None:
         self._longest_nap = max(fresh_seconds, SHORTEST_SLEEP)
