@@ -6,7 +6,6 @@ from litestar import Litestar
 from litestar.datastructures import State
 from litestar.di import Provide
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
 from gateway.api import (
@@ -28,6 +27,7 @@ from gateway.api import (
     web,
 )
 from gateway.api.bodies import MAX_JSON_BYTES
+from gateway.api.schema import SchemaPage
 from gateway.api.socket import connection
 from gateway.service import Gateway
 
@@ -64,7 +64,7 @@ def create_app(gateway: Gateway) -> Litestar:
             title="murmux",
             version=version("murmux"),
             use_handler_docstrings=True,
-            render_plugins=[JsonRenderPlugin()],
+            render_plugins=[SchemaPage()],
             components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
             security=[{"token": []}],
         ),
