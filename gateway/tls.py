@@ -43,6 +43,10 @@ def given(certificate: Path, key: Path | None) -> tuple[ssl.SSLContext, Certific
         raise BadInput("bad_certificate", f"cannot use the certificate {files}: {cause}") from error
 
 
+def expiry(certificate: Path) -> datetime:
+    return _chain(certificate.expanduser())[0].not_valid_after_utc
+
+
 def own(path: Path, hosts: Sequence[str], now: datetime) -> tuple[ssl.SSLContext, Certificate]:
     """Kept for as long as it is good for the first host, since phones must accept a new one again."""
     try:

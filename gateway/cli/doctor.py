@@ -6,16 +6,20 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import click
 
 from cua_client import CuaError, Desktop
+from gateway import tls
 from gateway.cli.client import Connection, connection
 from gateway.cli.options import config_option, data_dir_option, harmless, socket_option
 from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
 from gateway.desktop.service import PROFILES
+from gateway.errors import GatewayError
+from gateway.microphone.capture import microphones
 from gateway.settings import Settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import is_fetched
@@ -75,6 +79,10 @@ def _findings(
         yield _host(name, host.ssh, problems.pop(name, None))
     yield from _agents(settings, survey.agents)
     yield _speech(settings, problems.pop("speech", None))
+    yield _microphone()
+    yield _https(settings)
+    if gateway and settings.memory.enabled:
+        yield _memory(gateway.request("GET", "/api/memories/status"))
     problems.pop("desktop", None)
     yield _desktop(settings, data, gateway, reset)
     for part, problem in problems.items():
@@ -138,6 +146,43 @@ def _speech(settings: Settings, problem: str | None) -> Finding:
             "note", "speech", f"the model {model} is not downloaded yet: run `murmux fetch-models`"
         )
     return Finding("ok", "speech", f"the model {model} is downloaded")
+
+
+def _microphone() -> Finding:
+    try:
+        found = microphones()
+    except click.ClickException as error:
+        return Finding("note", "microphone", error.message)
+    if not found:
+        return Finding("note", "microphone", "none here: connect one for `murmux talk`, or use a phone")
+    return Finding("ok", "microphone", f"{len(found)} found; `murmux talk --list` names them")
+
+
+def _https(settings: Settings) -> Finding:
+    https = settings.https
+    if https.enabled and https.certificate:
+        certificate = Path(https.certificate)
+        try:
+            tls.given(certificate, Path(https.key) if https.key else None)
+        except GatewayError as error:
+            return Finding("fail", "https", error.message)
+        until = tls.expiry(certificate)
+        if until < datetime.now(UTC):
+            return Finding("fail", "https", f"{certificate} expired on {until:%Y-%m-%d}: renew it")
+        return Finding("ok", "https", f"{certificate} is good until {until:%Y-%m-%d}")
+    if https.enabled:
+        return Finding("ok", "https", "on, with a certificate that the gateway makes")
+    if (settings.server.public_url or "").startswith("https:"):
+        return Finding("ok", "https", f"left to the proxy at {settings.server.public_url}")
+    advice = "a phone's microphone needs `murmux serve --https` or Tailscale; `murmux pair` explains"
+    return Finding("note", "https", f"not configured: {advice}")
+
+
+def _memory(status: dict[str, Any]) -> Finding:
+    if status["error"]:
+        advice = "Recall goes by words alone until `murmux fetch-models` works"
+        return Finding("fail", "memory", f"{status['error']}. {advice}")
+    return Finding("ok", "memory", f"{status['indexed']} indexed, {status['remaining']} remaining")
 
 
 def _desktop(settings: Settings, data: Path, gateway: Connection | None, reset: bool) -> Finding:

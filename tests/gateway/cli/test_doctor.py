@@ -23,12 +23,15 @@ def test_a_sound_machine_passes(tmux):
 def test_each_fault_comes_with_its_remedy(tmux):
     # The host's "connection" is a command that fails, so that nothing is contacted.
     host = '[hosts.box]\nssh = "box"\noptions = ["ProxyCommand=false"]\n'
-    done = doctor(Gateway(tmux, host + NO_DRIVER, env={"XDG_CACHE_HOME": str(tmux.folder)}), tmux)
+    https = '[https]\nenabled = true\ncertificate = "lost.pem"\n'
+    done = doctor(Gateway(tmux, host + https + NO_DRIVER, env={"XDG_CACHE_HOME": str(tmux.folder)}), tmux)
     lines = {line.partition(":")[0]: line for line in done.stdout.splitlines()}
     assert "tmux is not running" in lines["fail tmux"]
     assert "`ssh box tmux ls`" in lines["fail host box"]
     assert "murmux demo" in lines["fail agents"]
     assert "murmux fetch-models" in lines["note speech"]
+    assert "lost.pem" in lines["fail https"]
+    assert "murmux talk" in lines.get("note microphone", lines.get("ok   microphone"))
     assert "check its command" in lines["fail desktop"]
     assert done.returncode == 1
 
