@@ -94,6 +94,8 @@ def _form(**fields: Schema) -> OpenAPIMediaType:
     optional: dict[str, Schema | Reference] = {
         "id": Schema(type=OpenAPIType.STRING, pattern=ID_PATTERN.replace(r"\Z", "$")),
         "device": text,
+        "saw_prompt": text,
+        "age": Schema(type=OpenAPIType.NUMBER),
     }
     return OpenAPIMediaType(
         schema=Schema(type=OpenAPIType.OBJECT, properties={**fields, **optional}, required=[*fields])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from litestar import Response, delete, get, patch, post, put
 from litestar.di import NamedDependency
+from litestar.openapi import ResponseSpec
 from litestar.params import FromPath, FromQuery, QueryParameter
 from litestar.response import Stream
 from msgspec import Struct
@@ -72,7 +73,7 @@ class TurnMemories(Struct, kw_only=True):
     ms: float = 0
 
 
-@post("/api/memories")
+@post("/api/memories", responses={200: ResponseSpec(Saved, generate_examples=False, description="Known.")})
 async def save_memory(gateway: NamedDependency[Gateway], data: NewMemory) -> Response[Saved]:
     """Answers 200, with the same memory, if that text is already in that scope."""
     async with gateway.memory.use() as store:
