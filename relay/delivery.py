@@ -226,7 +226,11 @@ class Delivery:
         """Send once the pane is ready for it, however long a dialog or the agent's work is in the way."""
         pane = self._pane
         while not await self._box.when(ready, send, 0.5):
-            await self._park(lambda seen: self._is_free(seen) and not pane.row.mode)
+            await self._park(
+                lambda seen: (
+                    self._is_free(seen) and not pane.row.mode and bool(self._typed or not seen.prompt)
+                )
+            )
             if not await pane.until(ready, 0.5):
                 if self._typed and pane.reading.draft is None:
                     raise Uncertain("the note left its input box before Enter; look before you say it again")

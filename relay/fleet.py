@@ -20,6 +20,7 @@ from relay.interrupting import interrupt
 from relay.machine import Machine, RemoteMachine
 from relay.names import Place, distinct_name
 from relay.pane import AWAITED, Pane
+from relay.processes import GENERIC
 from relay.profile import Profile
 from relay.reading import Capture
 from relay.recovery import Aftermath, Bookmark, Recovery
@@ -45,7 +46,7 @@ class Relay:
             name: Host(name, machine, settings, profiles, self._changed) for name, machine in machines.items()
         }
         self._agents: dict[str, Agent] = {}
-        self._places: dict[str, Place] = {}
+        self._names: dict[str, tuple[str, Place]] = {}
         self._subscribers: list[Subscriber] = []
         # For each pane, the notes in order. The first one's event is set.
         self._lines: dict[str, list[asyncio.Event]] = {}
@@ -270,7 +271,7 @@ class Relay:
         name, *rest = key.rsplit("/", 3)
         host = self._hosts.get(name)
         pane = host.panes.get(rest[1]) if host and len(rest) == 3 else None
-        if pane and pane.key == key and pane.name:
+        if pane and pane.key == key and key in self._agents:
             return pane
         if host and (not host.is_known or (pane and pane.key == key)):
             raise LinkLost(host.problem or f"{name} has not been read yet")
@@ -287,13 +288,12 @@ class Relay:
             await asyncio.sleep(0.2)
 
     def _changed(self, pane: Pane) -> None:
-        old = self._agents.get(pane.key)
+        self._name(pane)
+        old, new = self._agents.get(pane.key), pane.agent()
         if old is None and (pane.gone or not pane.tracker.since):
             return
-        self._name(pane)
-        new = pane.agent()
         if pane.gone:
-            del self._agents[pane.key], self._places[pane.key]
+            del self._agents[pane.key]
         else:
             self._agents[pane.key] = new
         for subscriber in self._subscribers if new != old else ():
@@ -304,20 +304,16 @@ class Relay:
 
     def _name(self, pane: Pane) -> None:
         """A name lasts until its window is renamed: if it moved to another agent, so would notes."""
-        place = Place(
-            window=pane.row.window, session=pane.row.session, host=pane.host, kind=pane.profile.name
-        )
-        if pane.row.auto_named:
-            # tmux would call it after its process, which may be `node` or a version number.
-            place = replace(
-                place, window=pane.profile.name if pane.profile.name != "generic" else place.window
-            )
-        known = self._places.get(pane.key)
-        if known is None or known.window != place.window:
-            others = (
-                (agent.name, self._places[key]) for key, agent in self._agents.items() if key != pane.key
-            )
-            pane.name, self._places[pane.key] = distinct_name(place, others), place
+        row, kind = pane.row, pane.profile.name
+        # tmux would call it after its process, which may be `node` or a version number.
+        window = kind if row.auto_named and kind != GENERIC else row.window
+        known = self._names.get(pane.key)
+        if pane.gone:
+            self._names.pop(pane.key, None)
+        elif known is None or known[1].window != window:
+            place = Place(window=window, session=row.session, host=pane.host, kind=kind)
+            pane.name = distinct_name(place, (named for named in self._names.values() if named is not known))
+            self._names[pane.key] = (pane.name, place)
 
 
 def _settle(done: asyncio.Future[str], outcome: str | RelayError) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -19,7 +20,7 @@ _FIELDS = (
     "alternate_on",
     "pane_synchronized",
     "pane_input_off",
-    "automatic-rename",
+    "&&:#{automatic-rename},#{m:*pane_current_command*,#{automatic-rename-format}}",
     "pane_mode",
     "pane_current_command",
     "session_name",
@@ -45,6 +46,7 @@ class Row(Struct, frozen=True):
     alternate: bool
     synchronized: bool
     input_off: bool
+    # tmux names the window after whatever runs in it.
     auto_named: bool
     mode: str
     command: str
@@ -60,6 +62,8 @@ class Listing(Struct, frozen=True):
     quiet: dict[str, int]
 
 
+# Most panes are listed unchanged at every poll.
+@lru_cache(maxsize=2048)
 def parse_row(line: str) -> Row | None:
     fields = line.split("\t", len(_FIELDS) - 1)
     if len(fields) != len(_FIELDS):

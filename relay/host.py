@@ -2,10 +2,8 @@
 
 import asyncio
 import contextlib
-import time
+import math
 from collections.abc import Callable, Mapping
-
-from msgspec.structs import replace
 
 from relay.errors import LinkLost, NoServer, PaneGone, TmuxRefused
 from relay.formats import CLIENT, CLOCK, ROW, Listing, Row, parse_listing
@@ -21,8 +19,8 @@ _SCAN_GAP = 0.1
 _PS_GAP = 3.0
 _RETRY = 1.0
 _MAX_RETRY = 15.0
-# Every pane is read this often even if tmux reports nothing.
-_REFRESH = 60.0
+# An agent that dies under a wrapper script and prints nothing is noticed this late, or at the next key.
+_ROLL_CALL = 10
 
 
 class Host:
@@ -46,7 +44,7 @@ class Host:
         self._listing = Listing({}, 0, {})
         # What ran in each pane when `ps` was last asked, and the server's time then.
         self._identified: dict[str, tuple[str, int, str]] = {}
-        self._identified_at = 0
+        self._identified_at = self._counted_at = 0
         self._strangers: set[str] = set()
         self._out_of_reach = False
 
@@ -113,19 +111,18 @@ class Host:
             await self._identify(listing)
         covered = self._link.sessions
         await self._link.cover([listing.rows[pane_id].session_id for pane_id in self.panes])
-        now, stale = time.monotonic(), []
+        stale = []
         for pane_id, pane in self.panes.items():
             row = listing.rows[pane_id]
-            attended = listing.quiet.get(pane_id, float("inf")) < self._settings.attended_seconds
-            # tmux counts activity in whole seconds.
-            printed = row.activity >= before.clock and row.session_id not in covered
-            moved = replace(row, activity=0) != replace(pane.row, activity=0)
+            attended = listing.quiet.get(pane_id, math.inf) < self._settings.attended_seconds
             if attended != pane.attended:
                 pane.attended = attended
                 self._on_change(pane)
-            if not pane.capture.screen or printed or now - pane.looked_at > _REFRESH:
+            # tmux counts activity in whole seconds.
+            printed = row.activity >= before.clock
+            if not pane.capture.screen or (printed and row.session_id not in covered):
                 stale.append(pane)
-            elif moved or row.activity > pane.row.activity:
+            elif printed or row != pane.row:
                 pane.touch()
         await asyncio.gather(*(self._look(pane) for pane in stale if pane.command is not None))
 
@@ -141,14 +138,15 @@ class Host:
         printed = any(row.activity >= self._identified_at for row in others)
         if printed and listing.clock - self._identified_at >= _PS_GAP:
             return True
-        running = await self._machine.runs([pane.found.process.pid for pane in self.panes.values()])
         overdue = listing.clock - self._identified_at >= _PS_GAP
-        return any(
-            pane.command is None or pane.found.process.pid not in running
-            if pane.found.process.has_keyboard
-            else overdue
-            for pane in self.panes.values()
-        )
+        doubted = (pane for pane in self.panes.values() if pane.command is None)
+        if any(overdue or pane.found.process.has_keyboard for pane in doubted):
+            return True
+        if abs(listing.clock - self._counted_at) < _ROLL_CALL:
+            return False
+        self._counted_at = listing.clock
+        pids = {pane.found.process.pid for pane in self.panes.values() if pane.command is not None}
+        return pids != await self._machine.runs(list(pids))
 
     async def _identify(self, listing: Listing) -> None:
         table = await self._machine.processes()
@@ -188,6 +186,7 @@ class Host:
             on_change=self._on_change,
             on_doubt=self._stir.set,
         )
+        self._on_change(self.panes[row.id])
         return self.panes[row.id]
 
     def _drop(self, pane: Pane) -> None:

@@ -8,6 +8,8 @@ from relay.tracker import AT_REST, BUSY
 
 # Two Escapes that arrive together read as one Alt key.
 _BETWEEN_KEYS = 0.15
+# Gemini takes two within half a second for an order to clear the draft.
+_AFTER_LEAVING_INSERT = 0.8
 
 
 async def interrupt(box: InputBox, settings: RelaySettings) -> bool:
@@ -27,15 +29,14 @@ async def interrupt(box: InputBox, settings: RelaySettings) -> bool:
 
     if not working(pane.reading):
         return False
-    keys = list(pane.profile.keys.interrupt)
-    if pane.reading.mode is InputMode.VIM_INSERT:
-        keys.insert(0, "Escape")
-    for number, key in enumerate(keys):
+    if pane.reading.mode is InputMode.VIM_INSERT and await box.press(working, "Escape"):
+        await pane.until(lambda seen: not working(seen), _AFTER_LEAVING_INSERT)
+    for number, key in enumerate(pane.profile.keys.interrupt):
         if number and await pane.until(lambda seen: not working(seen), _BETWEEN_KEYS):
             break
         if not await box.press(working, key):
-            if not number and not working(pane.reading):
-                return False
+            if not number and tracker.finished > finished:
+                return tracker.finishes[-1].ending.kind == "interrupted"
             break
         tracker.stopping()
     if not await pane.until(

@@ -8,6 +8,10 @@ from relay.tracker import AT_REST
 
 # Most work that follows a prompt is over by then, and a note that waits for it gets a turn of its own.
 _STEADY_WORK = 1.5
+# The end of a turn may bring a dialog of its own, such as whether to carry out a plan.
+_STEADY_REST = 0.3
+# Agents draw their box a moment before they listen to it.
+_STEADY_START = 1.0
 
 
 def obstacle(pane: Pane, settings: RelaySettings, now: float, *, keeps_draft: bool) -> str | None:
@@ -20,7 +24,7 @@ def obstacle(pane: Pane, settings: RelaySettings, now: float, *, keeps_draft: bo
         return f"its pane is in tmux {row.mode.replace('-', ' ')}"
     if row.synchronized or row.input_off:
         return "tmux would type into other panes too" if row.synchronized else "its pane's input is off"
-    if reason := _busy(pane, now):
+    if (reason := _busy(pane, now)) is not None:
         return reason
     if seen.draft is not None and now - pane.draft_changed_at < settings.typing_seconds:
         return "someone is typing in its pane"
@@ -31,8 +35,12 @@ def obstacle(pane: Pane, settings: RelaySettings, now: float, *, keeps_draft: bo
 
 def _busy(pane: Pane, now: float) -> str | None:
     seen, tracker = pane.reading, pane.tracker
-    if tracker.state in AT_REST and (seen.state in AT_REST or seen.tentative):
-        return None
+    if tracker.state in AT_REST and (seen.state in AT_REST or seen.tentative) and not seen.queued:
+        if tracker.finished:
+            steady = 0 if pane.profile.delivery.mid_turn else _STEADY_REST
+        else:
+            steady = 0 if tracker.since == tracker.first_seen else _STEADY_START
+        return None if now - tracker.since >= steady else ""
     if State.COMPACTING in (seen.state, tracker.state):
         return "it is compacting; the note goes in afterwards"
     # Without the agent's own record nothing would tell the note's answer from the one under way.

@@ -210,10 +210,7 @@ class Pane:
             return
         row, capture = await self._capture()
         if row.command != self.command or not (self._machine.remote or await self._runs()):
-            # The host's next scan tells whether it is gone, suspended, or as it was.
-            self._on_doubt()
-            self.command = None
-            self.reading, self.capture = _unseen("its process is being checked"), Capture(screen="")
+            self._doubt()
             return
         seen = self.reading if capture == self.capture else read_screen(capture, self.profile)
         if seen is not self.reading and seen.state in AT_REST and not seen.reply_whole and row.history:
@@ -260,7 +257,7 @@ class Pane:
         row = self.row
         self.check()
         if row.command != self.command or not await self._runs():
-            self._on_doubt()
+            self._doubt()
             return False
         sent = command_line(then, ["display-message", "-p", "sent"])
         refused = command_line(*otherwise, ["display-message", "-p", "refused"])
@@ -271,6 +268,13 @@ class Pane:
         except TmuxRefused:
             return False
         return "sent" in said
+
+    def _doubt(self) -> None:
+        """The host's next scan tells whether the agent is gone, suspended, or as it was."""
+        if self.command is not None:
+            self.command = None
+            self.reading, self.capture = _unseen("its process is being checked"), Capture(screen="")
+        self._on_doubt()
 
     async def _runs(self) -> bool:
         return bool(await self._machine.runs([self.found.process.pid]))

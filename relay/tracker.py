@@ -53,7 +53,7 @@ class Tracker:
 
     def __init__(self, salt: str) -> None:
         self.state = State.UNKNOWN
-        self.since = 0.0
+        self.since = self.first_seen = 0.0
         self.prompt: Prompt | None = None
         # When the open prompt got the keyboard.
         self.focused_at = 0.0
@@ -108,7 +108,8 @@ class Tracker:
         self._seen = ()
 
     def observe(self, reading: Reading, record: Record, now: float) -> None:
-        first = self.since == 0
+        first = not self.first_seen
+        self.first_seen = self.first_seen or now
         state = _state(reading, record)
         self._follow_prompt(reading, now)
         seen = (state, self._open, last_turn(reading) if state in AT_REST or reading.tentative else None)

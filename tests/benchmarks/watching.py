@@ -14,6 +14,7 @@ import resource
 import statistics
 import sys
 import time
+from pathlib import Path
 
 import libtmux
 import psutil
@@ -38,12 +39,16 @@ HISTORY = [
 ]
 
 
+def cpu_of(process):
+    # The usual counters tick every 10 ms, which is much of what an idle fleet costs.
+    precise = Path(f"/proc/{process.pid}/schedstat")
+    return int(precise.read_text().split()[0]) / 1e9 if precise.exists() else sum(process.cpu_times()[:2])
+
+
 def cpu_seconds(server):
     ended = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    clients = [child.cpu_times() for child in psutil.Process().children()]
-    return sum(each.ru_utime + each.ru_stime for each in ended) + sum(
-        each.user + each.system for each in (*clients, server.cpu_times())
-    )
+    running = [server, *psutil.Process().children()]
+    return sum(each.ru_utime + each.ru_stime for each in ended) + sum(map(cpu_of, running))
 
 
 async def share(server, seconds, work):

@@ -303,8 +303,9 @@ async def test_questions_take_a_choice_words_or_several_choices(bench):
     kind = bench.kind
     if kind == "codex":
         # It asks questions only in plan mode.
+        await bench.relay.ask(bench.agent, note("hello"))
         bench.real.keys("BTab")
-        await asyncio.to_thread(bench.real.wait_for_text, "Plan mode")
+        await asyncio.to_thread(bench.real.wait_for_text, "for Plan mode")
     told = await answer_questions(bench, asking(kind), ("blue", None))
     assert "Blue" in told and "Red" not in told
     assert "a dark teal, 2 shades" in await answer_questions(

@@ -68,6 +68,17 @@ async def test_namesakes_get_distinct_names_that_stay(tmux, relay):
     await until(lambda: names(relay) == ["API-billing", "api-2"], lambda: names(relay))
 
 
+async def test_a_window_that_nobody_named_is_called_after_its_agent(tmux, relay):
+    fake = Fake(tmux)
+    await relay.agent("yams")
+    tmux.run("set-option", "-w", "-t", fake.pane, "automatic-rename", "on")
+    fake.order()
+    await relay.agent("fake")
+    tmux.run("set-option", "-w", "-t", fake.pane, "automatic-rename-format", "my-work")
+    fake.order()
+    await relay.agent("my-work")
+
+
 async def test_a_turn_that_no_frame_shows_working_is_counted_once(tmux, relay):
     fake = Fake(tmux)
     await relay.agent("yams")

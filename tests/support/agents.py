@@ -25,7 +25,7 @@ KEY = "invented-key-for-the-scripted-model-0123456789"
 READY = {
     "claude": "❯\u00a0",
     "codex": "GPT-5.5 default",
-    "gemini": "Type your message",
+    "gemini": "no sandbox",
     "opencode": "Ask anything",
 }
 

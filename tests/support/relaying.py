@@ -50,7 +50,7 @@ class Watching(Relay):
             fits = agent and all(getattr(agent, key) == value for key, value in fields.items())
             return agent if fits and state in (None, agent.state) else None
 
-        return await until(found, lambda: f"{name} {state} {fields}: {self.named(name) or self.problems()}")
+        return await until(found, lambda: f"{name} {state} {fields}: {self.agents() or self.problems()}")
 
     def note(self, agent, text, before_keys=None):
         return Note(self.deliver, agent.pane, text, before_keys)
