@@ -25,7 +25,8 @@ lint: $(VENV)/.dev
 
 install: system-run $(VENV)/.installed
 
-test-tools: system-test $(VENV)/.dev .tools/agents/.installed
+test-tools: system-test $(VENV)/.dev .tools/agents/.installed .tools/g2/.installed
+	$(BIN)/murmux g2 fetch
 	$(BIN)/murmux fetch-models --config tests/support/small.toml
 	$(BIN)/murmux fetch-models --config tests/support/tiny.toml
 
@@ -46,6 +47,12 @@ $(VENV)/.dev: $(VENV)/.installed
 	mkdir -p $(@D)
 	node -e 'process.exit(+(parseInt(process.versions.node) < 20))' \
 		|| npm install --prefix $(@D) --no-package-lock --no-audit --no-fund node@22
+	touch $@
+
+.tools/g2/.installed: tests/gateway/glasses/package.json .tools/node/.checked
+	mkdir -p $(@D)
+	cp $< $(@D)/
+	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund
 	touch $@
 
 .tools/agents/.installed: tests/agents/package.json .tools/node/.checked

@@ -35,6 +35,7 @@ if [ "$purpose" = test ]; then
     need '[ "$(uname)" != Linux ] || { has dbus-daemon && has dbus-send; }' dbus
     need '[ "$(uname)" != Linux ] || [ -e /usr/share/dbus-1/services/org.a11y.Bus.service ]' at-spi2-core
     need 'library libXi.so && library libxkbcommon.so' 'libxi6 libxkbcommon0'
+    need 'library libwebkit2gtk-4.1.so' libwebkit2gtk-4.1-0
     need 'has npm' 'nodejs npm' node
     need '[ -x /usr/sbin/sshd ]' openssh-server
     need 'has pulseaudio && has pactl' 'pulseaudio pulseaudio-utils' pulseaudio

@@ -18,9 +18,9 @@ from gateway.api.auth import device_name, holder_of
 from gateway.api.bodies import AnyRequest
 from gateway.api.errors import describe
 from gateway.api.events import HEADERS
-from gateway.api.turns import settled
 from gateway.errors import BadInput
 from gateway.journal.records import Outcome, Turn, TurnState
+from gateway.lens.cards import turn_card
 from gateway.routing import Kind
 from gateway.service import Gateway
 from gateway.turns.machine import SEND
@@ -68,7 +68,17 @@ class _Exchange:
     began: float
     created: int
     stored: asyncio.Task[Turn]
-    reply: asyncio.Task[str]
+    reply: asyncio.Task[tuple[Turn, str]]
+
+    def mark_shown(self, gateway: Gateway) -> None:
+        """The reply has gone to a client that was still there."""
+        turn, _ = self.reply.result()
+        device = gateway.devices.get(turn.device)
+        if device.latest_turn == self.turn_id or not turn.prompt:
+            gateway.devices.fetched(turn)
+        elif card := turn_card(turn):
+            # The wearer has spoken since, and the app may show either reply. A "yes" is then for neither.
+            device.lens.show(card, time.monotonic())
 
 
 class _Exchanges:
@@ -94,31 +104,36 @@ class _Exchanges:
         return self._recent[device, words]
 
 
-async def _reply(gateway: Gateway, stored: asyncio.Task[Turn], earlier: list[Turn]) -> str:
+async def _reply(gateway: Gateway, stored: asyncio.Task[Turn], earlier: list[Turn]) -> tuple[Turn, str]:
+    """The turn that the reply is about, and its text."""
     deadline = time.monotonic() + gateway.settings.glasses.chat_seconds
     turn = await _news(gateway, await stored, deadline)
     # This client hears nothing unasked, so an answer to a question is followed by what came of it.
-    resumed = [
-        note
-        for note in earlier
-        if note.candidates is not None or (note.prompt and note.agent == turn.agent)
-        if (note.candidates is not None) == (turn.intent == Kind.PICK)
-    ]
-    if not (resumed and turn.intent in (Kind.ANSWER, Kind.PICK) and turn.outcome is Outcome.ANSWERED):
-        return _line(turn)
-    line = _line(await _news(gateway, resumed[-1], deadline))
-    both = f"{turn.summary}\n{line}"
-    return both if len(both) <= MAX_CHARS else line
+    resumed = [note for note in earlier if _unblocks(turn, note)]
+    if not resumed:
+        return turn, _line(turn)
+    note = await _news(gateway, resumed[-1], deadline)
+    both = f"{turn.summary}\n{_line(note)}"
+    return note, both if len(both) <= MAX_CHARS else _line(note)
+
+
+def _unblocks(answer: Turn, note: Turn) -> bool:
+    if answer.outcome is not Outcome.ANSWERED:
+        return False
+    if answer.intent == Kind.PICK:
+        return note.candidates is not None
+    return answer.intent == Kind.ANSWER and note.agent == answer.agent and note.intent == SEND
 
 
 async def _news(gateway: Gateway, known: Turn, deadline: float) -> Turn:
-    """The turn once it ends, asks something new or runs out of time, counted as shown."""
+    """The turn once it ends, asks something new or runs out of time."""
 
     def asks(turn: Turn) -> bool:
         return (turn.prompt, turn.candidates) not in ((None, None), (known.prompt, known.candidates))
 
-    await gateway.ledger.until(known.id, asks, deadline - time.monotonic())
-    return await settled(gateway, known.id, 0)
+    turn = await gateway.ledger.until(known.id, asks, deadline - time.monotonic())
+    await gateway.latest.catch_up()
+    return turn
 
 
 def _line(turn: Turn) -> str:
@@ -149,7 +164,7 @@ def _envelope(exchange: _Exchange, request: ChatRequest, kind: str, **choice: An
     }
 
 
-async def _chunks(exchange: _Exchange, request: ChatRequest) -> AsyncIterator[bytes]:
+async def _chunks(gateway: Gateway, exchange: _Exchange, request: ChatRequest) -> AsyncIterator[bytes]:
     def chunk(**choice: Any) -> bytes:
         body = _envelope(exchange, request, "chat.completion.chunk", **choice)
         return b"data: %s\n\n" % msgspec.json.encode(body)
@@ -157,7 +172,8 @@ async def _chunks(exchange: _Exchange, request: ChatRequest) -> AsyncIterator[by
     yield chunk(delta={"role": "assistant", "content": ""})
     while not (await asyncio.wait([exchange.reply], timeout=KEEP_ALIVE_SECONDS))[0]:
         yield b": keep-alive\n\n"
-    yield chunk(delta={"content": _drawable(exchange.reply.result(), request.model)})
+    yield chunk(delta={"content": _drawable(exchange.reply.result()[1], request.model)})
+    exchange.mark_shown(gateway)
     yield chunk(delta={}, finish_reason="stop")
     yield b"data: [DONE]\n\n"
 
@@ -177,8 +193,16 @@ async def chat(request: AnyRequest, gateway: NamedDependency[Gateway], data: Cha
     exchange = exchanges.join(gateway, device_name(holder_of(request), DEVICE), data.words())
     await asyncio.shield(exchange.stored)
     if data.stream:
-        return Stream(_chunks(exchange, data), media_type="text/event-stream", headers=HEADERS)
-    message = {"role": "assistant", "content": _drawable(await asyncio.shield(exchange.reply), data.model)}
+        return Stream(_chunks(gateway, exchange, data), media_type="text/event-stream", headers=HEADERS)
+    # The body has been read, so all that can still be received is the client's leaving.
+    left = asyncio.ensure_future(request.receive())
+    try:
+        _, text = await asyncio.shield(exchange.reply)
+        if not left.done():
+            exchange.mark_shown(gateway)
+    finally:
+        left.cancel()
+    message = {"role": "assistant", "content": _drawable(text, data.model)}
     completion = _envelope(exchange, data, "chat.completion", message=message, finish_reason="stop")
     usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
     return Response(completion | {"usage": usage}, media_type=MediaType.JSON)

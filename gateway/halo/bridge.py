@@ -18,7 +18,7 @@ _MOVES = {
     Touch.DOUBLE_TAP: "previous",
     Touch.LONG_PRESS: "back",
 }
-_OVERLONG = {
+OVERLONG = {
     "lines": ["The recording ran for", "five minutes, and has", "stopped.", "", "hold: discard it"],
     "status": "click: send it",
 }
@@ -79,7 +79,7 @@ class _Wearing:
 
     def _screen(self) -> Frame:
         if self._overlong:
-            return _OVERLONG
+            return OVERLONG
         kept = sum(note.finished for note in self._link.notes)
         lines = ["Connecting to the", "gateway...", *([f"Notes to send: {kept}"] if kept else [])]
         status = "Listening..." if self._note else "click: talk" if kept < MAX_NOTES else "No room for more"

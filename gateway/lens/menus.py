@@ -1,5 +1,6 @@
 """Lists to choose from by gesture, and how they are drawn. Pure."""
 
+import math
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -12,7 +13,7 @@ from relay import Agent, PromptKind, State
 
 CURSOR = "> "
 CUT = "..."
-TITLE_LINES = 4
+TITLE_LINES = 8
 
 _URGENCY = (State.WAITING, State.ERROR, State.UNKNOWN, State.THINKING, State.COMPACTING, State.IDLE)
 
@@ -63,7 +64,8 @@ class Menu(Struct, frozen=True, kw_only=True):
 
 def answer_menu(agent: str, prompt: PromptInfo) -> Menu:
     several = prompt.kind == PromptKind.MULTIPLE
-    options = [Item(label, Act.TICK if several else Act.PICK, label) for label in prompt.options]
+    act = Act.TICK if several else Act.PICK
+    options = [Item(f"{number}. {label}", act, label) for number, label in enumerate(prompt.options, 1)]
     send = [Item("Send what is ticked", Act.SEND_TICKED)] if several else []
     title = f"{agent}: {prompt.question}\n{prompt.detail}"
     return Menu(topic=Topic.ANSWER, title=title, items=(Item("Not now", Act.LEAVE), *options, *send))
@@ -94,7 +96,7 @@ def fleet_menu(agents: Sequence[Agent], problems: Sequence[str], earlier: Menu |
 def draw(menu: Menu, profile: hud.DeviceProfile) -> list[str]:
     """The title, and as many items as fit around the cursor. Only the one under it is never shortened."""
     inner = indented(profile)
-    margin = " " * (profile.measure(CURSOR) // profile.measure(" "))
+    margin = _margin(profile)
     labels = [
         f"[{'x' if index in menu.ticked else ' '}] {item.label}" if item.act is Act.TICK else item.label
         for index, item in enumerate(menu.items)
@@ -115,7 +117,13 @@ def draw(menu: Menu, profile: hud.DeviceProfile) -> list[str]:
 def indented(profile: hud.DeviceProfile) -> hud.DeviceProfile:
     """What is left of a line beside the cursor. A full page of such lines is within the limit in bytes."""
     max_bytes = profile.max_bytes and max(16, profile.max_bytes // profile.lines - 4)
-    return replace(profile, width=profile.width - profile.measure(CURSOR), lines=1, max_bytes=max_bytes)
+    return replace(
+        profile, width=profile.width - profile.measure(_margin(profile)), lines=1, max_bytes=max_bytes
+    )
+
+
+def _margin(profile: hud.DeviceProfile) -> str:
+    return " " * math.ceil(profile.measure(CURSOR) / profile.measure(" "))
 
 
 def wrap(text: str, profile: hud.DeviceProfile, limit: int) -> list[str]:

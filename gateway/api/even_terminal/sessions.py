@@ -12,6 +12,7 @@ from gateway.fleet import prompt_info
 from gateway.journal import events as e
 from gateway.journal.records import Outcome, Turn
 from gateway.service import Gateway
+from gateway.turns.machine import SEND
 from relay import Agent, State
 
 # The session whose words are routed like any other speech. A new session is this one.
@@ -142,6 +143,16 @@ class Session:
             case _:
                 return
         if routed and turn and turn.summary == getattr(event, "text", None):
+            self._refer(turn)
+
+    def _refer(self, turn: Turn) -> None:
+        """Here a prompt never counts as shown: another can scroll in while the wearer is saying "yes"."""
+        front = self._gateway.devices.get(self._device).lens.front
+        if turn.prompt or (turn.intent != SEND and front.shows_prompt):
+            name = turn.agent if turn.prompt else front.agent
+            self._add("text_delta", text=drawable(f"To answer, open {name} in the list.") + "\n")
+            self._unseen_turn = None
+        else:
             self._unseen_turn = (self.last_id, turn)
 
     def _add_result(self, text: str, success: bool, turn: Turn | None) -> None:

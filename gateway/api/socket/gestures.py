@@ -16,7 +16,7 @@ from gateway.errors import BadInput, Conflict
 from gateway.fleet import prompt_info
 from gateway.journal.records import Aim
 from gateway.lens import menus
-from gateway.lens.cards import Card, Rank, asks, prompt_card
+from gateway.lens.cards import Card, Rank, asks, prompt_card, screen_pages
 from gateway.lens.menus import Act, Menu, Topic
 from gateway.pulse import wait_for
 from gateway.service import Gateway
@@ -41,6 +41,10 @@ def above_status(profile: hud.DeviceProfile | None) -> hud.DeviceProfile:
     except hud.HudError as error:
         raise BadInput("bad_frame", f"that profile is too narrow for menus: {error}") from error
     return replace(profile, lines=profile.lines - 1)
+
+
+def _pages_to_read(card: Card, profile: hud.DeviceProfile) -> int:
+    return len(screen_pages(replace(card, options=()), profile))
 
 
 class Gestures:
@@ -116,6 +120,9 @@ class Gestures:
         self._lens.tick(now)
         screen = self._lens.screen()
         view = View(**asdict(screen), view=self._view.view)
+        if screen.prompt_id:
+            # The menu takes the place of pages that hold only options.
+            view = replace(view, pages=max(view.page, _pages_to_read(self._lens.front, self._profile)))
         if self._menu:
             lines = menus.draw(self._menu, self._profile)
             view = replace(view, lines=lines, page=1, pages=1, menu=self._menu.topic)
@@ -178,13 +185,19 @@ class Gestures:
             self._menu = menu.toggled()
         elif menu.item.act is Act.LEAVE:
             if menu.topic is not Topic.FLEET:
-                self._device.turn_page(1)
+                self._next_card()
             self._close()
         elif menu.topic is Topic.FLEET:
             self._show(self._card_of(menu.item.value))
             self._close()
         elif menu.choice():
             self._choose_at = time.monotonic() + SECOND_THOUGHT_SECONDS
+
+    def _next_card(self) -> None:
+        """The question goes behind whatever else is waiting, and comes back."""
+        question = self._lens.front
+        while self._lens.restless and self._lens.front is question:
+            self._device.turn_page(1)
 
     async def _choose(self) -> None:
         menu, aim, runner = self._menu, self._aim, self._gateway.runner
@@ -254,7 +267,7 @@ class Gestures:
             hints = [f"{names.next}: move", f"{names.select}: choose"]
             hints = hints[::-1] if self._menu.cursor else hints
         elif self._ends_in_menu():
-            hints = [f"{names.next}: choose", f"{names.talk}: talk"]
+            hints = [f"{names.next}: answer", f"{names.talk}: talk"]
         elif self._view.page < self._view.pages or self._lens.restless:
             hints = [f"{names.next}: more", f"{names.talk}: talk"]
         else:

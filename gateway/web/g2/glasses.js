@@ -3,7 +3,8 @@
 import { Lens, limited, pause } from "./lens.js";
 import { Link, newNote } from "./link.js";
 
-const GESTURES = { 0: "tap", 1: "previous", 2: "next", 3: "double", 5: "return", 6: "exit", 7: "exit", 9: "hold", 10: "release" };
+// By the SDK's event type. 4 and 5 bracket the system's menu as well as a trip to the background.
+const GESTURES = ["tap", "previous", "next", "double", "return", "return", "exit", "exit", null, "hold", "release"];
 // The touchpad can report one swipe several times.
 const SWIPE_MS = 300;
 // The last syllable is still on its way from the glasses when the finger lifts.
@@ -92,10 +93,15 @@ export class Glasses {
     // The SDK leaves out zeroes, and a tap is type 0.
     const gesture = touch && GESTURES[touch.eventType ?? 0];
     if (gesture === "return") this.lens.redraw();
-    else if (gesture === "exit") this.#note && this.#discard();
+    else if (gesture === "exit") this.#leave();
     else if (this.#note) this.#whileTalking(gesture);
     else if (this.#overlong) this.#afterOverlong(gesture);
     else this.#atRest(gesture);
+  }
+
+  #leave() {
+    this.lens.close();
+    if (this.#note) this.#discard();
   }
 
   #whileTalking(gesture) {
@@ -113,7 +119,6 @@ export class Glasses {
   #atRest(gesture) {
     const menu = this.lens.visible?.menu ?? this.#screen?.menu;
     if (gesture === "double" && (menu === "fleet" || !this.#screen)) {
-      this.#move("back");
       this.bridge.shutDownPageContainer(EXIT_DIALOG);
     } else if (gesture === "double") this.#move("back");
     else if (gesture === "tap" && this.#refusal === "replaced") this.connect();

@@ -33,6 +33,7 @@ export class Lens {
   #texts = new Map();
   #built = false;
   #drawing = false;
+  #closed = false;
 
   constructor(bridge, onDrawn) {
     this.bridge = bridge;
@@ -49,15 +50,22 @@ export class Lens {
     if (!this.#drawing) this.#catchUp();
   }
 
+  // Drawing after the wearer has left would open the page again.
+  close() {
+    this.#closed = true;
+    this.visible = null;
+  }
+
   // The system's own dialogs and menus can leave the page blank.
   redraw() {
+    this.#closed = false;
     this.#texts.clear();
     if (this.#wanted) this.show({ ...this.#wanted });
   }
 
   async #catchUp() {
     this.#drawing = true;
-    while (this.visible !== this.#wanted) {
+    while (this.visible !== this.#wanted && !this.#closed) {
       const screen = this.#wanted;
       const drawn = await this.#draw(screen.lines.join("\n") || " ", screen.status || " ");
       this.visible = drawn ? screen : null;
