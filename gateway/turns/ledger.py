@@ -101,7 +101,7 @@ class Ledger:
         return await asyncio.shield(task)
 
     async def end_privately(self, turn_id: str, ended: TurnEnded, summary: str) -> None:
-        """End a turn about memories. Its words and `summary` are never stored, and last until one is deleted."""
+        """End a turn about memories. Its words and `summary` stay only in RAM, until one is deleted."""
         self._private[turn_id] = {"transcript": self.entry(turn_id).turn.transcript, "summary": summary}
         if len(self._private) > MAX_PRIVATE_TURNS:
             del self._private[next(iter(self._private))]
