@@ -1,0 +1,168 @@
+"""The disk fills, Whisper hangs, and the machine sleeps."""
+
+import contextlib
+import resource
+import signal
+import subprocess
+import time
+from datetime import UTC, datetime
+
+import psutil
+import pytest
+
+from gateway.turns.sleep import SHORTEST_SLEEP, Sleep
+from tests.faults.rig import (
+    DRAFT,
+    STALLING,
+    after_pastes,
+    box,
+    drafting,
+    ended,
+    gateway_for_fakes,
+    has_unread_keys,
+    wait_for_box,
+)
+from tests.support.gateway import RECORDINGS
+from tests.support.tmux import TmuxServer, wait_for
+
+
+@contextlib.contextmanager
+def small_disk(folder):
+    """Whether a tmpfs could be mounted there."""
+    command = ["mount", "-t", "tmpfs", "-o", "size=8m,mode=700", "murmux-test", folder]
+    mounted = subprocess.run(command, capture_output=True, timeout=60).returncode == 0
+    try:
+        yield mounted
+    finally:
+        if mounted:
+            subprocess.run(["umount", "-l", folder], check=True, timeout=60)
+
+
+@contextlib.contextmanager
+def full_disk(gateway):
+    with contextlib.ExitStack() as room:
+        if gateway.mounted:
+            room.callback((gateway.data / "ballast").unlink)
+            with contextlib.suppress(OSError):
+                (gateway.data / "ballast").write_bytes(bytes(8 * 2**20))
+        else:
+            process = psutil.Process(gateway.process.pid)
+            usual = process.rlimit(resource.RLIMIT_FSIZE)
+            room.callback(process.rlimit, resource.RLIMIT_FSIZE, usual)
+            # Below the end of the journal's log, and above that of the gateway's own.
+            process.rlimit(resource.RLIMIT_FSIZE, (2**15, usual[1]))
+        yield
+
+
+@pytest.fixture(scope="module")
+def gateway():
+    with TmuxServer() as tmux:
+        gateway = gateway_for_fakes(tmux, command=STALLING)
+        gateway.tmux = tmux
+        (gateway.folder / "impatient").touch()
+        gateway.data.mkdir()
+        with small_disk(gateway.data) as gateway.mounted, gateway:
+            yield gateway
+
+
+def test_a_full_disk_types_nothing_unrecorded_and_calls_no_delivered_note_lost(gateway):
+    held = drafting(gateway.tmux, "held", thinking=True)
+    typing = drafting(gateway.tmux, "typing", **after_pastes(1, frozen=True))
+    watched = drafting(gateway.tmux, "watched", reply=None)
+    asking = drafting(gateway.tmux, "asking", dialog="make clean")
+    prompt = gateway.agent("asking", state="waiting")["prompt"]
+    for name, state in (("held", "thinking"), ("typing", "idle"), ("watched", "idle")):
+        gateway.agent(name, state=state)
+        gateway.send(name, "Run the tests.", wait=None, id=name)
+    wait_for(lambda: gateway.get("/api/turns/held")["summary"] and has_unread_keys(typing))
+    gateway.turn({"id": "watched"}, state="watching")
+
+    with full_disk(gateway):
+        refused = gateway.http.post("/api/agents/held/send", json={"text": "No room.", "id": "late"})
+        gateway.post("/api/agents/asking/answer", prompt_id=prompt["id"], choice="no")
+        held.order(finish="Earlier work.")
+        watched.order(finish="Done on a full disk.")
+        typing.order(frozen=False)
+        for name in ("held", "watched"):
+            gateway.agent(name, state="idle")
+        wait_for(lambda: typing.logged("submitted"))
+        wait_for_box(typing, DRAFT)
+        wait_for(lambda: "alerts" in gateway.get("/health")["failing"])
+        assert held.received == ""
+
+    assert (refused.status_code, refused.json()["error"]["code"]) == (503, "journal_failed")
+    assert ended(gateway, "typing")["outcome"] == "answered"
+    assert ended(gateway, "watched")["reply"] == "Done on a full disk."
+    assert len(held.logged("submitted")) == (ended(gateway, "held")["outcome"] == "answered")
+    assert asking.logged("answered") == [["make clean", "no"]]
+    assert [len(fake.logged("submitted")) for fake in (typing, watched)] == [1, 1]
+    assert [box(fake) for fake in (held, typing, watched)] == [DRAFT] * 3
+    assert gateway.send("held", "No room.", id="late")["outcome"] == "answered"
+    wait_for(lambda: not gateway.get("/health")["failing"])
+
+
+def test_a_hung_whisper_fails_its_turn_keeps_the_recording_and_lets_text_through(gateway):
+    fake = drafting(gateway.tmux, "life_manager")
+    gateway.agent("life_manager", state="idle")
+    recording = RECORDINGS / "out-of-milk.flac"
+
+    (gateway.folder / "stall-whisper").touch()
+    gateway.speak(recording, 0, id="hung")
+    typed = gateway.send("life_manager", "This one is typed.")
+    hung = ended(gateway, "hung")
+    (gateway.folder / "stall-whisper").unlink()
+
+    assert (hung["outcome"], "Whisper has not answered" in hung["summary"]) == ("failed", True)
+    assert gateway.http.get("/api/turns/hung/audio").content == recording.read_bytes()
+    assert (typed["outcome"], len(fake.logged("submitted"))) == ("answered", 1)
+    # On a busy machine a healthy step can outlast the short patience too.
+    wait_for(lambda: gateway.http.post("/api/transcribe", files={"audio": recording.read_bytes()}).is_success)
+
+
+@pytest.fixture
+def sleeper(tmux):
+    with gateway_for_fakes(tmux, f"[turns]\nfresh_seconds = {SHORTEST_SLEEP}") as gateway:
+        yield gateway
+
+
+def test_after_a_sleep_a_held_note_is_asked_about_and_an_old_yes_approves_nothing(sleeper, tmux):
+    gateway = sleeper
+    busy = drafting(tmux, "busy", thinking=True)
+    waiting = drafting(tmux, "waiting", dialog="git push --force")
+    gateway.agent("busy", state="thinking")
+    gateway.agent("waiting", state="waiting")
+    gateway.send("busy", "Deploy it.", wait=None, id="evening")
+    wait_for(lambda: gateway.get("/api/turns/evening")["summary"])
+    with gateway.socket(profile="g2") as glasses:
+        glasses.screen("git push --force")
+
+        gateway.process.send_signal(signal.SIGSTOP)
+        try:
+            glasses.send("text", text="Yes.", id="old-yes")
+            busy.order(finish="Earlier work.")
+            time.sleep(SHORTEST_SLEEP + 0.5)
+        finally:
+            gateway.process.send_signal(signal.SIGCONT)
+
+        glasses.expect(type="turn.ended", turn="old-yes")
+
+    assert "too old" in ended(gateway, "old-yes")["summary"]
+    assert "was not sent" in gateway.turn({"id": "evening"}, state="needs_input")["summary"]
+    assert (waiting.received, busy.received) == ("", "")
+    assert gateway.post("/api/turns/evening/route", 60, agent="busy")["outcome"] == "answered"
+    assert (box(busy), len(busy.logged("submitted"))) == (DRAFT, 1)
+
+
+def test_sleep_shows_on_the_wall_clock_alone_and_a_nap_does_not_count():
+    now = 1000.0
+    sleep, spoken = Sleep(120, lambda: now), datetime.fromtimestamp(now, UTC)
+
+    for _ in range(10):
+        now += 100
+        assert not sleep.since(spoken)
+    now += 8 * 3600
+
+    assert sleep.since(spoken)
+    assert not sleep.since(datetime.fromtimestamp(now + 1, UTC))
+    assert sleep.may_have_delayed(datetime.fromtimestamp(now + 1, UTC))
+    assert not sleep.may_have_delayed(datetime.fromtimestamp(now + 60, UTC))
