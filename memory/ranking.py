@@ -7,11 +7,12 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from memory.terms import identifiers, indexed_terms, is_dense, query_terms
+from memory.terms import identifiers, indexed_terms, is_dense, query_terms, subject_terms
 from memory.values import Match, Memory
 
 COVERAGE_WEIGHT = 0.4
 ENOUGH_COVERAGE = 0.5
+SUBJECT_COVERAGE = 0.85
 IDENTIFIER_BONUS = 0.5
 PHRASE_BONUS = 0.15
 LABEL_BONUS = 0.05
@@ -40,6 +41,7 @@ class Candidate(Struct, frozen=True, kw_only=True):
 
 class _Scored(Struct, frozen=True):
     candidate: Candidate
+    names_subject: bool
     evidence: float
     score: float
 
@@ -62,7 +64,7 @@ def relevant(
         for scored in ranked
         if len(scored.candidate.memory.text) <= budget
         and (_convinces(scored, gate) or (lenient and _stands_out(scored, ranked, gate)))
-        and not _about_another(scored.candidate, named)
+        and (scored.names_subject or not _about_another(scored.candidate, named))
     )
     close: list[Match] = []
     for scored in admitted:
@@ -96,14 +98,17 @@ def _score(query: str, candidates: Iterable[Candidate]) -> list[_Scored]:
     scored = []
     for candidate in candidates:
         memory = candidate.memory
-        evidence = COVERAGE_WEIGHT * max(candidate.coverage, _mentioned(candidate, terms))
+        # "Deploy to staging" shares little with "Staging is on port 8443", but is about the same thing.
+        names_subject = bool(candidate.coverage) and set() < subject_terms(memory.text) <= terms
+        shared = max(candidate.coverage, _mentioned(candidate, terms), SUBJECT_COVERAGE * names_subject)
+        evidence = COVERAGE_WEIGHT * shared
         evidence += IDENTIFIER_BONUS * candidate.has_identifier
         if candidate.similarity is not None:
             evidence += candidate.similarity - SAME_SCRIPT_BIAS * (dense and is_dense(memory.text))
         label = query_terms(memory.source.label or "")
         bonus = LABEL_BONUS * bool(label and terms >= set(label))
         bonus += PHRASE_BONUS * (candidate.coverage == 1 and query.casefold() in memory.text.casefold())
-        scored.append(_Scored(candidate, evidence, evidence + bonus))
+        scored.append(_Scored(candidate, names_subject, evidence, evidence + bonus))
     return sorted(scored, key=lambda item: (-item.score, -item.candidate.memory.updated))
 
 
@@ -121,7 +126,7 @@ def _convinces(scored: _Scored, gate: float) -> bool:
     if candidate.has_identifier:
         return True
     if candidate.similarity is None:
-        return candidate.coverage >= ENOUGH_COVERAGE
+        return candidate.coverage >= ENOUGH_COVERAGE or scored.names_subject
     return scored.evidence >= gate or candidate.coverage > ENOUGH_COVERAGE
 
 

@@ -21,6 +21,8 @@ _HAS_DENSE = re.compile(f"[{_DENSE}]")
 _JOINT = re.compile(r"[-_./]+")
 _CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|d|m|re|ve|ll))\b")
 _LATIN_MARK = re.compile(r"[\u0300-\u036f]")
+_VERBS = "is|are|was|were|has|have|runs|listens|lives|uses|needs|owns|goes|means|must|should|expires"
+_SUBJECT = re.compile(rf"([^,;:，；：]{{1,60}}?)(?: (?:{_VERBS})\b|是|在|用|叫|负责|必须)")
 _QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|am|pm|[kmg]b?|ms|[sxh])")
 
 
@@ -80,6 +82,16 @@ def identifiers(text: str) -> set[str]:
     """
     tokens = (token[0] for token in _TOKEN.finditer(_fold(text)) if not token["dense"])
     return {_joined(token) for token in tokens if _is_identifier(token)}
+
+
+def subject_terms(text: str) -> set[str]:
+    """What a plain statement is about: its terms before the verb.
+
+    >>> sorted(subject_terms("The staging gateway listens on port 8443"))
+    ['gateway', 'stage']
+    """
+    found = _SUBJECT.match(text)
+    return set(query_terms(found[1])) if found else set()
 
 
 def is_dense(text: str) -> bool:

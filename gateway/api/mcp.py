@@ -1,4 +1,4 @@
-"""`/mcp`, for agents' tokens only. The server starts at its first request, since importing it takes a second."""
+"""`/mcp`, for agents' tokens only. The server is slow to import, so it starts at its first request."""
 
 import asyncio
 from collections.abc import AsyncIterator

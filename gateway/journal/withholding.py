@@ -1,4 +1,4 @@
-"""The words of a turn about memories leave the journal as it ends, so that deleted text cannot return. Pure."""
+"""The words of a turn about memories leave the journal as it ends, so deleted text cannot return. Pure."""
 
 from msgspec.structs import replace
 

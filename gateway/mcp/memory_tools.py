@@ -24,7 +24,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
         turn = turn_of(gateway, agent)
         # A window may be called "owner", but its memories are still an agent's.
         name = f"agent {agent}" if agent.casefold() == Source().name else agent
-        return Source(name=name, turn=turn and turn.id)
+        return Source(name=name, turn=turn.id if turn else None)
 
     async def changeable(memory_id: str, agent: str) -> Memory:
         async with keeper.use() as store:
@@ -35,7 +35,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
 
     @tools.add(destructive=False)
     async def memory_save(ctx: Context, text: str, scope: str = SHARED) -> dict[str, Any]:
-        """Save one lasting fact, in a sentence that stands alone. It follows later voice notes that it bears on.
+        """Save one lasting fact, in a sentence that stands alone. It follows voice notes that it bears on.
 
         `scope` is "shared", for every agent, or "private", for you alone. The result lists `neighbours`:
         if one of them contradicts this fact, correct or forget it.

@@ -57,7 +57,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
 
     @tools.add(destructive=False)
     async def message_agent(ctx: Context, agent: str, text: str) -> str:
-        """Leave a message for another agent, by its name. It arrives, marked as from you, once that agent is idle."""
+        """Leave a message for another agent. It arrives, marked as from you, once that agent is idle."""
         sender = caller(ctx)
         _check(text, MAX_MESSAGE_CHARS)
         recipient = gateway.fleet.named(agent)
@@ -65,7 +65,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
             raise BadInput("bad_request", "not sent: that agent is you")
         letters.spend(sender, time.monotonic())
         await gateway.mail.leave(sender, recipient, text)
-        return f"Left for {recipient.name}, who is {recipient.state.value} now. Its reply does not come back by itself."
+        return f"Left for {recipient.name} ({recipient.state.value} now). No reply comes back by itself."
 
 
 async def _show(gateway: Gateway, agent: str, excerpt: TurnExcerpt) -> None:

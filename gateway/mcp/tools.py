@@ -27,7 +27,7 @@ class Tools:
     def add(
         self, *, read_only: bool = False, destructive: bool | None = None, structured: bool | None = None
     ) -> Callable[[Callable[P, Awaitable[T]]], Callable[P, Awaitable[T]]]:
-        """Offer a function as a tool, described by its docstring. A GatewayError's message reaches the agent."""
+        """Offer a function as a tool, described by its docstring. A GatewayError reaches the agent."""
 
         def offer(function: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
             @wraps(function)

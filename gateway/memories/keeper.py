@@ -84,6 +84,10 @@ class Keeper:
         await self._journal.announce(MemoryChanged(memory=memory_id))
 
     async def delete(self, memory_id: str, *, revision: int | None = None, within: str | None = None) -> None:
+        # The views must hear of it even if the caller hangs up.
+        await asyncio.shield(self._delete(memory_id, revision, within))
+
+    async def _delete(self, memory_id: str, revision: int | None, within: str | None) -> None:
         async with self.use() as store:
             await store.delete(memory_id, revision=revision, within=within)
         await self._journal.announce(MemoryChanged(memory=memory_id, deleted=True))
@@ -102,7 +106,7 @@ class Keeper:
             return await store.recall(without_address(words, agent), agent)
 
     async def for_note(self, entry: Entry) -> tuple[str, MemoryUsed | None]:
-        """The block that follows this note, and the event that records it, if there was anything to search."""
+        """The block that follows this note, and its event if there was anything to choose from."""
         words, agent = entry.turn.transcript or "", entry.turn.agent or ""
         if entry.dossier.payload_is_draft or not (self.settings.enabled and self.settings.attach):
             return "", None

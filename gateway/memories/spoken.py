@@ -25,7 +25,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """If not, the words are an ordinary note unless a memory fits them."""
 
 
-_GAP = r"[\s,:;.，：。—–-]+"
+_GAP = r"[\s,:;.，：。—–-]{1,8}"
 _LEAD = (
     rf"(?:(?:um+|uh+|oh|ok|okay|so|and|also|hey|please|just|now|(?:can|could|would) you){_GAP}|请你?|帮我)*"
 )

@@ -59,7 +59,10 @@ class MemoryCommands:
             for earlier in self._shown.values():
                 earlier.to_forget &= earlier.device != turn.device
         request = request_in(words, self._parts.settings.speech.wake_phrase)
-        if not (request and self._keeper.settings.enabled) or intent.kind in (Kind.ANSWER, Kind.PICK):
+        spoken_for = intent.kind in (Kind.ANSWER, Kind.PICK) or (
+            intent.kind is Kind.SEND and intent.addressed
+        )
+        if spoken_for or not (request and self._keeper.settings.enabled):
             return False
         # "Forget about the tests" in a talk with an agent is for that agent.
         elsewhere = bool(aim.focus or aim.prompt or (aim.asks and aim.agent))

@@ -2,11 +2,11 @@
 
     python -m tests.benchmarks.memory_scale [SIZE ...]
 
-Filler texts draw words by Zipf's law from the labelled sets' words and 20,000 invented ones. Embedding them all
-would take half an hour, so each filler's vector is a blend of three real vectors plus noise. The labelled
-memories, every query's embedding, the full-text index, Chroma and the ranking are real. Half the filler is
-shared and half belongs to the asking agent, so every memory is in scope. Filling Chroma is not timed, and takes
-a few minutes.
+Filler texts draw words by Zipf's law from the labelled sets' words and 20,000 invented ones. Embedding them
+all would take half an hour, so each filler's vector is a blend of three real vectors plus noise. The
+labelled memories, every query's embedding, the full-text index, Chroma and the ranking are real. Half the
+filler is shared and half belongs to the asking agent, so every memory is in scope. Filling Chroma is not
+timed, and takes a few minutes.
 """
 
 import asyncio
@@ -61,9 +61,7 @@ async def main(sizes, folder):
         await memories.import_lines(as_lines(LABELLED))
         await caught_up(memories)
         real = unpack(await memories._semantics.model.call("encode", LABELLED + QUERIES))
-    print(
-        "| Memories | Recall p50 | Recall p95 | Embedding alone p95 | Ratio | With a vector | Save p50 | Delete |"
-    )
+    print("| Memories | Recall p50 | Recall p95 | Embedding p95 | Ratio | Embedded | Save | Delete |")
     print("|---|---|---|---|---|---|---|---|")
     for size in sizes:
         async with running(folder, MemorySettings(model="")) as memories:
@@ -84,7 +82,8 @@ async def main(sizes, folder):
             p50, p95, baseline = *np.percentile(recalls, (50, 95)), np.percentile(alone, 95)
             print(
                 f"| {size:,} | {p50:.0f} ms | {p95:.0f} ms | {baseline:.0f} ms | {p95 / baseline:.1f} "
-                f"| {np.mean(semantic):.0%} | {np.median([ms for ms, _ in saves]):.0f} ms | {delete:.0f} ms |",
+                f"| {np.mean(semantic):.0%} | {np.median([ms for ms, _ in saves]):.0f} ms "
+                f"| {delete:.0f} ms |",
                 flush=True,
             )
 

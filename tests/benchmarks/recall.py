@@ -20,7 +20,8 @@ async def main(paths):
                 for path in paths:
                     s = await score(memories, path)
                     print(
-                        f"| {path.stem} | {name} | {s.first}/{s.queries} | {len(s.injected)}/{s.unrelated} | {s.wrong} |"
+                        f"| {path.stem} | {name} | {s.first}/{s.queries} "
+                        f"| {len(s.injected)}/{s.unrelated} | {s.wrong} |"
                     )
 
 

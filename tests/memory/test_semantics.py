@@ -38,6 +38,10 @@ async def test_labelled_queries_find_their_memories(tmp_path):
             result = await score(memories, DATA / f"{name}.json")
             assert result.first >= fewest, result
             assert len(result.injected) <= most, result
+        await memories.save(fact := "Staging is on port 8443", "yams")
+        for note in ("Probe staging.", "Build v2.1, deploy it to staging and check that it responds."):
+            assert await recalled(memories, note) == [fact]
+        assert await recalled(memories, "Is anything on port 5432?") == []
 
 
 async def test_the_end_of_a_long_memory_is_found(tmp_path):

@@ -73,7 +73,10 @@ def reachable(gateway):
                     threading.Thread(target=agents_netns.pump, args=ends, daemon=True).start()
 
     wrapped = [*unshare, sys.executable, "-I", "-S", agents_netns.__file__, port, path]
-    with socket.create_server(str(path), family=socket.AF_UNIX) as listener, mock.patch.object(agents, "_unshare", lambda: wrapped):
+    with (
+        socket.create_server(str(path), family=socket.AF_UNIX) as listener,
+        mock.patch.object(agents, "_unshare", lambda: wrapped),
+    ):
         threading.Thread(target=forward, daemon=True).start()
         try:
             yield
