@@ -31,7 +31,7 @@ _PREFIXES = ("XDG_", "DBUS_", "AT_SPI_", "LC_", "CUA_DRIVER_", "CHROME_", "SSH_A
 
 def command(settings: DriverSettings) -> tuple[str, ...]:
     if settings.command:
-        return settings.command
+        return (_from_home(settings.command[0]), *settings.command[1:])
     # Located, not imported: the import loads a native library and takes a second.
     spec = find_spec("cua_driver")
     if spec is None or spec.origin is None:
@@ -48,5 +48,9 @@ def environment(settings: DriverSettings, profiles: Path) -> dict[str, str]:
         key: value for key, value in os.environ.items() if key in _NAMES or key.startswith(_PREFIXES)
     }
     # The driver takes an empty WAYLAND_DISPLAY for Wayland, so empty means unset.
-    chosen = {key: value for key, value in (inherited | settings.env).items() if value}
+    chosen = {key: _from_home(value) for key, value in (inherited | settings.env).items() if value}
     return chosen | QUIET | {"CUA_DRIVER_BROWSER_PROFILE_ROOT": str(profiles)}
+
+
+def _from_home(word: str) -> str:
+    return str(Path.home() / word[2:]) if word.startswith("~/") else word

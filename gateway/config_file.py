@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,9 @@ _TOML_TYPES = {
     "bool": "true or false",
     "float": "number",
 }
+_LOCAL_PATH = re.compile(
+    r"tmux\.socket|https\.(certificate|key)|(speech|memory)\.model|hosts\..+\.identity|agents\..+\.directory"
+)
 
 
 def default_config() -> Path:
@@ -66,12 +70,15 @@ def load_settings(config: Path | None) -> Settings:
 def _check(value: object, expected: inspect.Type, place: tuple[str, ...]) -> None:
     """Walk the tables, since msgspec's own errors leave out the name in `[agents.NAME]`."""
     if not isinstance(value, dict):
+        _check_word(value, expected, ".".join(place))
         return
     match expected:
         case inspect.UnionType():
             for option in expected.types:
                 _check(value, option, place)
         case inspect.DictType():
+            if isinstance(expected.value_type, inspect.StructType):
+                _check_distinct(value, ".".join(place))
             for name, item in value.items():
                 if isinstance(expected.value_type, inspect.StructType) and not isinstance(item, dict):
                     raise ValueError(
@@ -88,6 +95,23 @@ def _check(value: object, expected: inspect.Type, place: tuple[str, ...]) -> Non
                 msgspec.convert(value, expected.cls)
             except (msgspec.ValidationError, HudError) as error:
                 raise ValueError(_wrong_value(place, str(error))) from error
+
+
+def _check_word(value: object, expected: inspect.Type, where: str) -> None:
+    if isinstance(expected, inspect.LiteralType) and value not in expected.values:
+        raise ValueError(f"{where}: {value!r} is not one of {', '.join(map(str, expected.values))}")
+    if isinstance(value, str) and _LOCAL_PATH.fullmatch(where):
+        try:
+            Path(value).expanduser()
+        except RuntimeError:
+            raise ValueError(f"{where}: {value!r} names no user's home: start it with ~/") from None
+
+
+def _check_distinct(names: Iterable[str], where: str) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(name.casefold(), name)) != name:
+            raise ValueError(f"{where}.{first} and {where}.{name} differ only in case: keep one table")
 
 
 def _unknown_key(place: tuple[str, ...], known: list[str]) -> str:

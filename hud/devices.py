@@ -58,10 +58,10 @@ class HudSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
     def profile(self, name: str) -> DeviceProfile:
         """The user's profile of that name, or else the built-in one."""
-        known = PROFILES | self.profiles
-        if name not in known:
+        known = PROFILES | {own.casefold(): profile for own, profile in self.profiles.items()}
+        if name.casefold() not in known:
             raise HudError(f"there is no device profile {name!r}: use one of {', '.join(known)}")
-        return known[name]
+        return known[name.casefold()]
 
 
 def _g2_widths() -> dict[str, int]:

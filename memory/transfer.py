@@ -1,5 +1,6 @@
 """Memories as JSON lines."""
 
+import codecs
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -15,6 +16,8 @@ from memory.values import SHARED, Revision, Source, Value
 
 MAX_REVISION = 1_000_000
 LATEST_TIME = 1e11
+
+_keys = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 class Line(Value, frozen=True, kw_only=True):
@@ -46,10 +49,13 @@ def export(db: Db, after: int, limit: int) -> tuple[bytes, int]:
 def parse(data: bytes, now: float) -> list[Line]:
     """Every line checked, each with a history that ends in its text."""
     decoder = msgspec.json.Decoder(Line)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise BadMemory("nothing was imported, because the file is UTF-16: save it as UTF-8")
     lines = []
-    for number, raw in enumerate(data.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
+    for number, raw in enumerate(data.removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
         try:
             if raw.strip():
+                _check_keys(raw)
                 lines.append(_checked(decoder.decode(raw), now))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, BadMemory) as error:
             raise BadMemory(f"nothing was imported, because of line {number}: {error}") from error
@@ -67,6 +73,13 @@ def add(db: Db, lines: Sequence[Line]) -> int:
             db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", labels)
             added += 1
     return added
+
+
+def _check_keys(raw: bytes) -> None:
+    """Unknown keys are skipped, and a skipped `Scope` would give one agent's memory to all."""
+    for key in _keys.decode(raw):
+        if key not in Line.__struct_fields__ and key.lower() in Line.__struct_fields__:
+            raise BadMemory(f"write the key `{key}` as `{key.lower()}`")
 
 
 def _checked(line: Line, now: float) -> Line:

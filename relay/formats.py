@@ -112,7 +112,7 @@ def unchanged(row: Row, texts: Sequence[str] = ()) -> str:
 
 def plain(screen: str) -> str:
     """A capture without its colours and links."""
-    return re.sub(r"\x1b(?:\[[\d;:]*m|\].*?(?:\x07|\x1b\\))", "", screen)
+    return re.sub(r"\x1b(?:\[[\d;:]*m|\][^\x07\x1b\n]*(?:\x07|\x1b\\))", "", screen)
 
 
 def landmarks(screen: str, wanted: str, most: int = 30) -> list[str]:

@@ -159,7 +159,8 @@ class RemoteMachine(Machine):
 
     def __init__(self, host: HostSettings, timeout: float) -> None:
         super().__init__(host.socket, timeout)
-        self._tmux = host.tmux
+        # Words reach the host quoted, in a shell that starts in the home folder.
+        self._tmux = f".{host.tmux[1:]}" if host.tmux.startswith("~/") else host.tmux
         self._host = host
         self._folder: str | None = None
 

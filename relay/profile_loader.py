@@ -43,9 +43,9 @@ def _toml_files(folder: Traversable) -> list[tuple[str, Traversable]]:
     except OSError as error:
         raise ProfileError(f"{folder}: cannot list the profile folder: {error.strerror}") from error
     return [
-        (file.name.removesuffix(".toml"), file)
+        (file.name.lower().removesuffix(".toml"), file)
         for file in found
-        if file.name.endswith(".toml") and not file.name.startswith(".")
+        if file.name.lower().endswith(".toml") and not file.name.startswith(".")
     ]
 
 
@@ -67,10 +67,10 @@ def _read(file: Traversable) -> Table:
 def _base(name: str, extends: object, tables: dict[str, Table], file: Traversable) -> Table:
     if extends is None:
         return tables.get(name, {})
-    if not isinstance(extends, str) or extends not in tables:
+    if not isinstance(extends, str) or extends.lower() not in tables:
         raise ProfileError(f"{file}: `extends` must be one of {', '.join(tables)}")
     # Two profiles must not claim the same process.
-    return {key: value for key, value in tables[extends].items() if key not in ("process", "marks")}
+    return {key: value for key, value in tables[extends.lower()].items() if key not in ("process", "marks")}
 
 
 def _merge(base: Table, own: Table, file: Traversable) -> Table:
@@ -106,7 +106,7 @@ def _merge_named(base: list[Table], own: list[object], place: str) -> list[Table
 
 
 def _convert(name: str, table: Table, file: Traversable) -> Profile:
-    if table.get("name", name) != name:
+    if str(table.get("name", name)).lower() != name:
         raise ProfileError(f"{file}: a profile is named after its file; remove `name` or rename the file")
     try:
         profile = msgspec.convert(table | {"name": name}, Profile, dec_hook=_compile)

@@ -114,6 +114,8 @@ def _each_line(shape: type[T], explain: Callable[[T], dict[str, Any]]) -> None:
     """A bad line gets an error in its place, so that the output stays in step with the input."""
     failed = False
     for number, line in enumerate(_lines(), 1):
+        if number == 1 and line and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise click.ClickException("the input is UTF-16: save it as UTF-8")
         if line is not None and not line.strip():
             continue
         try:

@@ -47,3 +47,11 @@ def test_the_driver_and_its_browser_inherit_no_secret(monkeypatch):
     env = launch.environment(DriverSettings(env={"DO_NOT_TRACK": "0"}), Path("profiles"))
     assert "MURMUX_TOKEN" not in env
     assert (env["DISPLAY"], env["DO_NOT_TRACK"]) == (":7", "1")
+
+
+def test_a_tilde_in_the_drivers_program_or_environment_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = DriverSettings(command=("~/bin/ssh", "~/driver"), env={"XAUTHORITY": "~/.Xauthority"})
+
+    assert launch.command(settings) == (f"{tmp_path}/bin/ssh", "~/driver")
+    assert launch.environment(settings, tmp_path)["XAUTHORITY"] == f"{tmp_path}/.Xauthority"

@@ -34,6 +34,9 @@ def load(tmp_path):
         ("[agents]\nyams = 'claude'", "agents.yams: expected a table"),
         ("[hosts.box]\nport = 22", "hosts.box: object missing required field ssh"),
         ("[hud.profiles.mine]\nwidth = 2\nlines = 3", "hud.profiles.mine.width: expected integer >= 8"),
+        ("[speech]\ndevice = 'CPU'", "speech.device: 'CPU' is not one of auto, cpu, cuda"),
+        ("[tmux]\nsocket = '~.agents'", "tmux.socket: '~.agents' names no user's home"),
+        ("[agents.yams]\n[agents.Yams]", "agents.yams and agents.Yams differ only in case"),
         ("prefix = 'Note'", "prefix: it must hold {transcript} exactly once"),
         ("owner = \n", "not valid TOML: Invalid value (at line 1, column 9)"),
         ('owner = "Zoë"'.encode("latin-1"), "is not UTF-8"),
@@ -80,3 +83,9 @@ def test_the_example_shows_every_key():
     )
 
     assert keys(inspect.type_info(Settings)) - shown == set()
+
+
+def test_displays_are_found_in_any_letter_case(load):
+    hud = load("[hud.profiles.Monocle]\nwidth = 20\nlines = 3").hud
+
+    assert (hud.profile("monocle").width, hud.profile("G2")) == (20, hud.profile("g2"))

@@ -193,3 +193,15 @@ async def test_a_damaged_or_newer_record_is_named_and_left_alone(tmp_path):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, memory; print(*{'chromadb', 'ctranslate2', 'huggingface_hub'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], timeout=60).strip() == b""
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'{"text": "Mine.", "Scope": "yams"}', "`Scope` as `scope`"),
+        ('{"text": "x"}'.encode("utf-16"), "UTF-16"),
+    ],
+)
+async def test_a_file_that_would_be_misread_is_refused_with_the_cause(memories, data, cause):
+    with pytest.raises(BadMemory, match=cause):
+        await memories.import_lines(data)

@@ -106,3 +106,10 @@ def test_the_examples_in_the_manual_load(tmp_path):
     assert examples
     for name, text in examples:
         assert load(tmp_path, name, text) != load_profiles().get(name)
+
+
+def test_a_file_named_in_another_case_is_the_same_profile(tmp_path):
+    (tmp_path / "Claude.TOML").write_text("noise = ['Want me to']")
+    (tmp_path / "Mine.toml").write_text("extends = 'Claude'")
+    profiles = load_profiles(tmp_path)
+    assert profiles["claude"].noise[0].pattern == profiles["mine"].noise[0].pattern == "Want me to"
