@@ -86,7 +86,11 @@ async def _read_parts(request: AnyRequest, boundary: str, max_audio_bytes: int) 
 
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise TooLarge("too_large", f"the request is larger than the limit of {limit:,} bytes")
+        raise too_large(limit)
+
+
+def too_large(limit: int) -> TooLarge:
+    return TooLarge("too_large", f"the request is larger than the limit of {limit:,} bytes")
 
 
 def _form(**fields: Schema) -> OpenAPIMediaType:

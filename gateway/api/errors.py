@@ -8,6 +8,7 @@ from litestar import MediaType, Request, Response
 from litestar.exceptions import HTTPException
 from msgspec import Struct
 
+from gateway.api.bodies import MAX_JSON_BYTES, too_large
 from gateway.errors import GatewayError
 from gateway.journal.records import Problem
 from gateway.speech.errors import AudioTooLong, BadAudio, SpeechError
@@ -34,13 +35,12 @@ def describe(error: Exception) -> tuple[int, Problem]:
     if isinstance(error, SpeechError | RelayError):
         status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
         return status, Problem(error.code, str(error))
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        return describe(too_large(MAX_JSON_BYTES))
     if isinstance(error, HTTPException) and error.status_code < 500:
         faults = error.extra if isinstance(error.extra, list) else []
         places = "; ".join(f"{fault.get('key', 'body')}: {fault.get('message')}" for fault in faults)
-        code = {400: "bad_request", 413: "too_large"}.get(error.status_code)
-        return error.status_code, Problem(
-            code or HTTPStatus(error.status_code).name.lower(), places or error.detail
-        )
+        return error.status_code, Problem(HTTPStatus(error.status_code).name.lower(), places or error.detail)
     log.error("a request failed", exc_info=error)
     return 500, Problem("internal_error", "the gateway failed: see its log")
 
