@@ -13,4 +13,5 @@ class DriverSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     command: tuple[Word, ...] = ()
     env: dict[VariableName, Word] = {}
     profile: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")] = "murmux"
-    call_seconds: Annotated[float, Meta(gt=0, le=600)] = 30
+    # Over the 40 s that the driver waits for a page that has opened a dialog.
+    call_seconds: Annotated[float, Meta(gt=0, le=600)] = 50
