@@ -26,7 +26,7 @@ from gateway.api import (
     turns,
     web,
 )
-from gateway.api.bodies import MAX_JSON_BYTES
+from gateway.api.bodies import MAX_JSON_BYTES, CheckedRequest
 from gateway.api.schema import SchemaPage
 from gateway.api.socket import connection
 from gateway.service import Gateway
@@ -58,6 +58,7 @@ def create_app(gateway: Gateway) -> Litestar:
         dependencies={"gateway": Provide(lambda: gateway, sync_to_thread=False)},
         state=State({"gateway": gateway}),
         exception_handlers={Exception: errors.respond},
+        request_class=CheckedRequest,
         request_max_body_size=MAX_JSON_BYTES,
         logging_config=None,
         openapi_config=OpenAPIConfig(

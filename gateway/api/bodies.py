@@ -39,6 +39,14 @@ class Said(msgspec.Struct, kw_only=True):
     age: Age | None = None
 
 
+class CheckedRequest(AnyRequest):
+    async def json(self) -> Any:
+        try:
+            return await super().json()
+        except RecursionError as error:
+            raise BadInput("bad_request", "the JSON is nested too deeply") from error
+
+
 async def read_said(request: AnyRequest, max_audio_bytes: int) -> Said:
     media_type, options = request.content_type
     try:

@@ -21,7 +21,7 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Meta, Struct
 
 from gateway.api.auth import PEOPLE, Connection, admit, bearer, device_name, holder_of
-from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest
+from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest, CheckedRequest
 from gateway.api.errors import describe
 from gateway.api.even_terminal.dialogs import drawable
 from gateway.api.even_terminal.sessions import EVERYONE, Session, session_id, state_of
@@ -282,6 +282,7 @@ def with_terminal_mode(app: ASGIApp, gateway: Gateway) -> ASGIApp:
         dependencies={"sessions": Provide(lambda: sessions, sync_to_thread=False)},
         state=State({"gateway": gateway}),
         exception_handlers={Exception: _refuse},
+        request_class=CheckedRequest,
         request_max_body_size=MAX_JSON_BYTES,
         logging_config=None,
         openapi_config=None,

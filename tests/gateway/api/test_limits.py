@@ -129,3 +129,11 @@ def test_guessing_at_a_pairing_code_is_cut_off_even_for_the_right_one(capped):
 
     assert tried == [401] * MAX_FAILURES
     assert (status, "try again in" in message) == (429, True)
+
+
+@pytest.mark.parametrize("path", ["/api/pair", "/api/memories", "/api/voice/ask", "/v1/chat/completions"])
+def test_json_that_is_nested_without_end_is_a_bad_request(capped, path):
+    body = b'{"unknown":' + b"[" * 500_000
+    response = capped.http.post(path, content=body, headers={"Content-Type": "application/json"})
+
+    assert (response.status_code, response.json()["error"]["code"]) == (400, "bad_request")

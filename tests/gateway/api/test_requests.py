@@ -52,6 +52,20 @@ def test_the_schema_has_the_contracts_routes_and_both_forms_of_asking(practice):
     }
 
 
+def test_the_schema_has_our_error_body_on_every_route_and_the_events_and_frames(practice):
+    schemas = practice.get("/schema/openapi.json")["components"]["schemas"]
+    errors = {path: str(spec["responses"]["default"]) for _, path, spec in operations(practice)}
+
+    assert [path for path, error in errors.items() if "ErrorBody" not in error] == ["/api/voice/plain"]
+    assert not any("400" in spec["responses"] for *_, spec in operations(practice))
+    for union, tag in [("Event", "turn.ended"), ("ClientFrame", "start"), ("ServerFrame", "screen")]:
+        assert tag in schemas[union]["discriminator"]["mapping"]
+    # A route's type of the same name would take a frame's place among the components.
+    for union in ("Event", "ClientFrame", "ServerFrame"):
+        for tag, reference in schemas[union]["discriminator"]["mapping"].items():
+            assert schemas[reference.rpartition("/")[2]]["properties"]["type"] == {"enum": [tag]}
+
+
 def test_a_token_reaches_only_its_own_routes_until_it_is_revoked(practice):
     agent, device = practice.post("/api/tokens", agent="yams"), practice.post("/api/tokens", device="phone")
 
