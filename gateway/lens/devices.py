@@ -131,7 +131,8 @@ class Devices:
         try:
             yield
         finally:
-            del self._replies[turn_id]
+            # A cancel can overlap the turn's own ending, or another cancel.
+            self._replies.pop(turn_id, None)
 
     def fetched(self, turn: Turn) -> None:
         """The turn's summary went out in a response, so its device has been shown it."""
