@@ -23,7 +23,8 @@ NEAR = frames(0.4)
 # The silence kept around speech. The detector misses soft beginnings and endings.
 BEFORE, AFTER = frames(0.5), frames(0.4)
 LONGEST_DOUBT = frames(3)
-SHORTEST_PHRASE = frames(2)
+SHORTEST_PHRASE = frames(4)
+SHORTEST_REST = frames(0.5)
 SHORTEST_CUT = frames(0.1)
 OVERLAP = frames(2)
 
@@ -41,9 +42,11 @@ class Pace:
     long_pause: int = frames(0.5)
 
 
-# Live, only the last phrase is waited for, so phrases are short. In a file, longer ones give more context.
-LIVE = Pace(at_long_pause=frames(4), at_best_pause=frames(8), anywhere=frames(12))
+# Whisper hears long phrases better than short ones, and the speaker waits only for the last. So a file is
+# cut seldom, a live note of a sentence or two not at all, and a longer one often enough to keep up.
 WHOLE = Pace(at_long_pause=frames(15), at_best_pause=frames(22), anywhere=frames(26))
+OPENING = Pace(at_long_pause=frames(10), at_best_pause=frames(15), anywhere=frames(17))
+LIVE = Pace(at_long_pause=frames(4), at_best_pause=frames(9), anywhere=frames(12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +72,24 @@ class _Frame(NamedTuple):
 class Segmenter:
     """Every frame of speech goes into one phrase, or two where they overlap. Long silences are shortened."""
 
-    def __init__(self, pace: Pace) -> None:
+    def __init__(self, pace: Pace, first: Pace | None = None) -> None:
         self.heard_speech = False
         self.quiet = 0
         """Frames since the last one of speech."""
         self.version = 0
         """Changes whenever speech is added to the open phrase or cut from it."""
-        self._pace = pace
+        self._pace, self._later_pace = first or pace, pace
         self._open: list[_Frame] = []
         self._gap: list[_Frame] = []
         self._overlaps = False
         self._proof = 0
         self._doubt = 0
         self._unvoiced = 0
+
+    @property
+    def length(self) -> int:
+        """Frames in the open phrase."""
+        return len(self._open)
 
     @property
     def in_doubt(self) -> bool:
@@ -108,6 +116,7 @@ class Segmenter:
 
     def close(self) -> Phrase | None:
         phrase = self.so_far()
+        self._pace = self._later_pace
         self._open, self._overlaps = [], False
         del self._gap[:AFTER]
         return phrase
@@ -145,11 +154,17 @@ class Segmenter:
         return None
 
     def _pauses(self) -> list[tuple[int, int]]:
-        """The length and the middle of each pause that leaves a phrase of some length before it."""
+        """The length and the middle of each pause that has enough speech on both sides.
+
+        Whisper invents a sentence for a phrase that is only a breath.
+        """
+        earliest = max(SHORTEST_PHRASE, len(self._open) - self._later_pace.at_best_pause)
+        sure = [index for index, frame in enumerate(self._open) if frame.chance >= SURE]
+        latest = sure[-SHORTEST_REST] if len(sure) >= SHORTEST_REST else 0
         pauses, start = [], 0
         for voiced, run in groupby(frame.chance >= LIKELY for frame in self._open):
             length = len(list(run))
-            if not voiced and start >= SHORTEST_PHRASE + OVERLAP * self._overlaps:
+            if not voiced and earliest <= start < latest:
                 pauses.append((length, start + length // 2))
             start += length
         return pauses
@@ -157,5 +172,5 @@ class Segmenter:
     def _cut(self, at: int, overlap: int) -> Phrase:
         phrase = self._phrase(self._open[:at], None)
         del self._open[: at - overlap]
-        self._overlaps = overlap > 0
+        self._overlaps, self._pace = overlap > 0, self._later_pace
         return phrase

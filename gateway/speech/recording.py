@@ -9,12 +9,23 @@ from msgspec import Struct
 
 from gateway.speech.audio import HIGHEST_RATE, LOWEST_RATE, PcmStream, Samples, to_wav, too_big, too_long
 from gateway.speech.errors import BadAudio
-from gateway.speech.phrases import BEFORE, FRAME_SECONDS, LIVE, LONGEST_DOUBT, Phrase, Segmenter, frames
+from gateway.speech.phrases import (
+    BEFORE,
+    FRAME_SECONDS,
+    LIVE,
+    LONGEST_DOUBT,
+    OPENING,
+    Phrase,
+    Segmenter,
+    frames,
+)
 from gateway.speech.settings import SpeechSettings
 from gateway.speech.vad import Detector
 from gateway.speech.worker import Ticket, Urgency
 
 GUESS_AFTER = frames(0.1)
+# Longer than a command, whose transcript a preview would hold up.
+PREVIEW_AFTER = frames(5)
 # Detection costs about 2 ms per second, so a backlog is taken a second at a time between other work.
 SLICE_SECONDS = 1
 _WAV_HEADER = 44
@@ -34,7 +45,7 @@ class Listener(Protocol):
     def guesses(self) -> bool:
         """Whether it is worth transcribing a phrase that may not be finished."""
 
-    async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, thorough: bool) -> str:
+    async def extend(self, before: str, phrase: Phrase, ticket: Ticket) -> str:
         """The text so far, with this phrase added."""
 
 
@@ -71,10 +82,11 @@ class Recording:
         self._pcm = bytearray()
         self._read = 0
         self._rest = bytearray()
-        self._stream, self._detector, self._segmenter = PcmStream(rate), Detector(), Segmenter(LIVE)
+        self._stream, self._detector, self._segmenter = PcmStream(rate), Detector(), Segmenter(LIVE, OPENING)
         self._backlog: asyncio.Task[None] | None = None
         self._phrases: list[_Job] = []
         self._guess: _Job | None = None
+        self._preview: _Job | None = None
         self._shown = ""
         self._closed = False
 
@@ -126,7 +138,7 @@ class Recording:
     def abort(self) -> None:
         self._closed = True
         self._drop_guess()
-        for job in self._phrases:
+        for job in filter(None, [*self._phrases, self._preview]):
             job.text.cancel()
         if self._backlog:
             self._backlog.cancel()
@@ -153,7 +165,9 @@ class Recording:
             self._drop_leading_silence()
         if len(self._pcm) - self._read > 1:
             return True
-        self._guess_at_pause()
+        if self._listener.guesses and not self._closed:
+            self._guess_at_pause()
+            self._preview_once()
         return False
 
     def _drop_leading_silence(self) -> None:
@@ -180,10 +194,17 @@ class Recording:
     def _guess_at_pause(self) -> None:
         if self._guess and self._guess.version != self._segmenter.version:
             self._drop_guess()
-        if self._guess or self._closed or self._segmenter.quiet < GUESS_AFTER or not self._listener.guesses:
+        if self._guess or self._segmenter.quiet < GUESS_AFTER:
             return
         if phrase := self._segmenter.so_far():
             self._guess = self._start(phrase, Urgency.GUESS)
+
+    def _preview_once(self) -> None:
+        """Someone who talks without a pause should still see that they are being heard."""
+        if self._preview or self._guess or self._shown or self._segmenter.length < PREVIEW_AFTER:
+            return
+        if not self._phrases and (phrase := self._segmenter.so_far()):
+            self._preview = self._start(phrase, Urgency.PREVIEW)
 
     def _drop_guess(self) -> None:
         if self._guess:
@@ -208,13 +229,14 @@ class Recording:
 
     async def _transcribe(self, earlier: asyncio.Task[str] | None, phrase: Phrase, ticket: Ticket) -> str:
         before = await asyncio.shield(earlier) if earlier else ""
-        # A phrase that was cut from behind the speaker is not the last, so nobody is waiting for it.
-        return await self._listener.extend(before, phrase, ticket, thorough=phrase.version is None)
+        return await self._listener.extend(before, phrase, ticket)
 
     def _show(self, task: asyncio.Task[str]) -> None:
         # A failure is passed along the phrases, and `finish` raises it.
         if task.cancelled() or task.exception() or self._closed:
             return
         if (text := task.result()) != self._shown:
+            if self._preview:
+                self._preview.text.cancel()
             self._shown = text
             self._on_partial(text)

@@ -15,14 +15,12 @@ from gateway.speech.remote import Remote
 from gateway.speech.settings import SpeechSettings
 from gateway.speech.text import hint, join
 from gateway.speech.vad import Detector, load_silero
-from gateway.speech.whisper import Whisper, load_whisper
+from gateway.speech.whisper import COMMAND_SECONDS, Whisper, load_whisper
 from gateway.speech.worker import Ticket, Urgency, Worker
 
 __all__ = ["Clip", "Recording", "Speech", "Transcript"]
 
 CONTEXT_CHARACTERS = 120
-# Up to here an upload is a command, and speed matters most.
-COMMAND_SECONDS = 5
 
 
 class Clip:
@@ -87,9 +85,7 @@ class Speech:
         decoded = time.perf_counter()
         text = ""
         for phrase in clip.phrases:
-            text = await self.extend(
-                text, phrase, Ticket(Urgency.FINAL), thorough=clip.seconds > COMMAND_SECONDS
-            )
+            text = await self.extend(text, phrase, Ticket(Urgency.FINAL), live=False)
         spent = {"decode": decoded - began, "whisper": time.perf_counter() - decoded}
         timings = {stage: round(1000 * seconds) for stage, seconds in spent.items()}
         return Transcript(text=text, seconds=clip.seconds, timings=timings)
@@ -100,8 +96,8 @@ class Speech:
         """Start a recording of PCM at `rate`. Raises `BadAudio` if that is no usable rate."""
         return Recording(self, self._settings, rate, hands_free=hands_free, on_partial=on_partial)
 
-    async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, thorough: bool) -> str:
-        """The text of a note so far, with its next phrase added. `thorough` spends time on a beam search."""
+    async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, live: bool = True) -> str:
+        """The text of a note so far, with its next phrase added."""
         settings = self._settings
         expected = hint(self._names(), settings.vocabulary, settings.wake_phrase, settings.language)
         # Whisper skips words that it is told have been said, and an overlap starts with such words.
@@ -112,7 +108,9 @@ class Speech:
             text = await self._remote.transcribe(phrase.samples, f"{expected} {context}".strip())
         if text is None:
             whisper = await self._local()
-            steps = whisper.transcribe(phrase, expected, context, thorough=thorough)
+            # A beam search takes half as long again, so it is kept from what a speaker may be waiting for.
+            beam = phrase.version is None if live else bool(before) or phrase.seconds > COMMAND_SECONDS
+            steps = whisper.transcribe(phrase, expected, context, beam=beam)
             text = await self._worker.run(steps, ticket)
         return join(before, text, overlapping=phrase.overlaps)
 

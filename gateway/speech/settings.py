@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+WAKE_PHRASE = "hey computer"
+
 Text = Annotated[str, Meta(min_length=1, max_length=1000)]
 Term = Annotated[str, Meta(min_length=1, max_length=60)]
 
@@ -27,7 +29,7 @@ class SpeechSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """CPU threads for Whisper; 0 is one for each core, up to eight."""
     vocabulary: Annotated[tuple[Term, ...], Meta(max_length=100)] = ()
     """Words that Whisper should expect, beside the agents' names."""
-    wake_phrase: Annotated[str, Meta(max_length=60)] = "hey computer"
+    wake_phrase: Annotated[str, Meta(max_length=60)] = WAKE_PHRASE
     """Hands-free speech is acted on if it starts with this or with an agent's name."""
     end_of_speech_ms: Annotated[int, Meta(ge=300, le=10_000)] = 1200
     """The silence that ends a hands-free note."""

@@ -5,6 +5,8 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 
+from gateway.speech.settings import WAKE_PHRASE
+
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|')+")
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
@@ -12,7 +14,7 @@ _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ACRONYMS = frozenset(
     {"ai", "api", "aws", "cd", "ci", "cli", "db", "gpu", "llm", "ml", "qa", "sdk", "sql", "ui"}
 )
-_LOOP = re.compile(r"(.{2,}?)\1{2,}")
+_LOOP = re.compile(r"(.+?)\1{2,}")
 LONGEST_NAME = 40
 ECHO_WORDS = 4
 LOOP_COMPRESSION = 2.4
@@ -48,7 +50,7 @@ def hint(names: Sequence[str], vocabulary: Sequence[str], wake_phrase: str, lang
         ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
     # English words around the names would invite a translation.
-    listed = _listed([terms, agents])
+    listed = _listed([terms, wake_phrase if wake_phrase != WAKE_PHRASE else "", agents])
     if language == "zh":
         # Without a sentence to copy, Whisper mixes traditional and simplified characters.
         return f"{listed}。以下是普通话的句子。".lstrip("。")
@@ -92,8 +94,8 @@ def repeats(text: str) -> bool:
 
 def without_loop(text: str) -> str:
     """The text up to where it starts to say one thing over and over."""
-    loop = _LOOP.search(text)
-    return text[: loop.end(1)].strip() if loop else text
+    loops = [loop for loop in _LOOP.finditer(text) if 3 * len(loop[0]) > len(text)]
+    return text[: loops[0].end(1)].strip() if loops else text
 
 
 def echoes(text: str, prompt: str) -> bool:

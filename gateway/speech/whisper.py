@@ -26,7 +26,9 @@ from gateway.speech.text import echoes, is_loop, join, repeats, tidy, without_lo
 from gateway.speech.worker import Steps
 
 FULL_WINDOW = 30.0
-SHORTEST_WINDOW = 5.5
+COMMAND_SECONDS = 4.5
+"""Up to here a note is a command, and speed matters most."""
+COMMAND_WINDOW, PROSE_WINDOW = 5.5, 10.0
 PADDING_SECONDS, EXTRA_PADDING_SECONDS = 3.0, 7.0
 SHORTEST_HALVED = 6.0
 BEAM = 4
@@ -75,28 +77,29 @@ class Whisper:
             self._silence = remembered(self._folder, self._encode_silence)
         self._decode(self._encode(np.zeros(1, np.float32), 1), [], most_tokens=2)
 
-    def transcribe(self, phrase: Phrase, hint: str, context: str, *, thorough: bool) -> Steps:
+    def transcribe(self, phrase: Phrase, hint: str, context: str, *, beam: bool) -> Steps:
         if phrase.faint:
             if self._chance_of_no_speech(phrase.samples) > NO_SPEECH:
                 return ""
             yield
-        return (yield from self._hear(phrase.samples, hint, context, thorough=thorough))
+        return (yield from self._hear(phrase.samples, hint, context, beam=beam))
 
     def _chance_of_no_speech(self, samples: Samples) -> float:
         """Whisper's own opinion, which is worth having only without a prompt."""
-        encoded = self._encode(samples, max(SHORTEST_WINDOW, len(samples) / RATE + PADDING_SECONDS))
+        encoded = self._encode(samples, max(COMMAND_WINDOW, len(samples) / RATE + PADDING_SECONDS))
         start = [*self._tokens.sot_sequence, self._tokens.no_timestamps]
         (result,) = self._model.generate(
             encoded, [start], beam_size=1, max_length=8, return_no_speech_prob=True
         )
         return float(result.no_speech_prob)
 
-    def _hear(self, samples: Samples, hint: str, context: str, *, thorough: bool) -> Steps:
+    def _hear(self, samples: Samples, hint: str, context: str, *, beam: bool) -> Steps:
         """Each attempt is slower and safer than the last, and most phrases need only the first."""
         seconds = len(samples) / RATE
         prompt = self._prompt(hint, context)
-        quick = max(SHORTEST_WINDOW, seconds + PADDING_SECONDS)
-        heard = yield from self._attempt(samples, quick, prompt, BEAM if thorough or not self._on_cpu else 1)
+        is_command = seconds <= COMMAND_SECONDS and not context
+        quick = max(COMMAND_WINDOW if is_command else PROSE_WINDOW, seconds + PADDING_SECONDS)
+        heard = yield from self._attempt(samples, quick, prompt, BEAM if beam or not self._on_cpu else 1)
         if _sound(heard, hint, seconds) and not repeats(heard.text):
             return heard.text
         yield
@@ -111,8 +114,8 @@ class Whisper:
             return without_loop(heard.text)
         # Some scripts take more tokens for a long phrase than Whisper can write at once.
         cut = _quietest(samples)
-        first = yield from self._hear(samples[:cut], hint, context, thorough=thorough)
-        return join(first, (yield from self._hear(samples[cut:], hint, "", thorough=thorough)))
+        first = yield from self._hear(samples[:cut], hint, context, beam=beam)
+        return join(first, (yield from self._hear(samples[cut:], hint, "", beam=beam)))
 
     def _attempt(
         self, samples: Samples, window: float, prompt: list[int], beam: int

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import threading
 import time
 from collections.abc import Generator
@@ -16,6 +17,7 @@ Steps = Generator[None, None, str]
 STUCK_SECONDS = 180.0
 MOST_JOBS = 256
 _CLOSE_SECONDS = 30
+_LIBC = ctypes.CDLL(None)
 
 
 class Urgency(IntEnum):
@@ -25,6 +27,8 @@ class Urgency(IntEnum):
     """It will be needed, but the speaker is still talking."""
     GUESS = 2
     """It is needed only if the speaker has finished."""
+    PREVIEW = 3
+    """It is only shown."""
 
 
 @dataclass
@@ -115,6 +119,13 @@ class Worker:
         self._remove(job)
         with contextlib.suppress(RuntimeError):  # Its loop has closed.
             job.result.get_loop().call_soon_threadsafe(_settle, job, outcome)
+        _return_memory()
+
+
+def _return_memory() -> None:
+    """glibc would keep the buffers of each size of window, some 300 MB in time."""
+    if trim := getattr(_LIBC, "malloc_trim", None):
+        trim(0)
 
 
 def _settle(job: _Job, outcome: str | Exception) -> None:

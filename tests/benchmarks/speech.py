@@ -1,0 +1,135 @@
+"""How long the user waits for a transcript, through a real gateway, beside faster-whisper `small`.
+
+    python -m tests.benchmarks.speech [--real-time]
+
+A streamed wait runs from `stop`, sent 0.4 s after the last word, to `turn.transcribed`. To keep the run
+short, a long note is sent at 2.5 times its speed up to its last 12 seconds; any backlog counts against it.
+"""
+
+import argparse
+import os
+import time
+import uuid
+from statistics import median
+
+import numpy as np
+import psutil
+
+from gateway.speech.audio import RATE, to_pcm
+from tests.benchmarks import speech_baselines
+from tests.support import sound
+from tests.support.gateway import Gateway, start_practice_agents
+from tests.support.tmux import TmuxServer
+
+COMMANDS = 6
+RELEASE_SECONDS = 0.4
+CHUNK = RATE // 25
+HURRY, UNHURRIED_SECONDS = 2.5, 12
+
+
+def spoken_commands():
+    """Each command's samples and text, those nearest to three seconds first."""
+    rows = [row for row in sound.references(sound.DATA / "commands") if row["agent"]]
+    clips = [(sound.load(f"commands/{row['file']}"), row["text"]) for row in rows]
+    return sorted(clips, key=lambda clip: abs(len(clip[0]) - 3 * RATE))
+
+
+def long_notes(commands):
+    """Prose, and commands in a row, with the pauses of ordinary speech between them."""
+    prose = sound.load("speech/long-note.flac"), sound.LONG_NOTE
+
+    def chain(parts, seconds):
+        audio, said = [], []
+        for samples, text in parts:
+            if sum(map(len, audio)) < seconds * RATE:
+                audio += [sound.up_to_last_word(samples), sound.silence(0.35)]
+                said.append(text)
+        return np.concatenate(audio), " ".join(said)
+
+    return [prose, chain(commands, 30)], [chain([prose, *commands, prose, *reversed(commands)], 180)]
+
+
+def timed(function, *args):
+    began = time.perf_counter()
+    result = function(*args)
+    return time.perf_counter() - began, result
+
+
+def upload(gateway, audio):
+    return gateway.http.post("/api/transcribe", files={"audio": audio}).raise_for_status().json()["text"]
+
+
+def stream(gateway, samples, hurry):
+    samples = np.concatenate([sound.up_to_last_word(samples), sound.silence(RELEASE_SECONDS)])
+    note = uuid.uuid4().hex
+    with gateway.socket() as client:
+        client.send("start", id=note, rate=RATE)
+        due = time.perf_counter()
+        for at in range(0, len(samples), CHUNK):
+            chunk = samples[at : at + CHUNK]
+            due += len(chunk) / RATE / (hurry if len(samples) - at > UNHURRIED_SECONDS * RATE else 1)
+            time.sleep(max(0, due - time.perf_counter()))
+            client.connection.send(to_pcm(chunk))
+        began = time.perf_counter()
+        client.send("stop")
+        text = client.expect(type="turn.transcribed", turn=note)["text"]
+        waited = time.perf_counter() - began
+    gateway.http.post(f"/api/turns/{note}/cancel")
+    return waited, text
+
+
+def measure(gateway, hurry):
+    commands = spoken_commands()
+    stock, tuned = speech_baselines.stock(), speech_baselines.tuned()
+    results = {}
+
+    def note(row, said, result):
+        results.setdefault(row, []).append((*result, said))
+
+    for samples, said in commands[:COMMANDS]:
+        audio = sound.wav(samples)
+        note("Stock faster-whisper", said, timed(stock, audio))
+        note("Tuned: int8, beam 1, language fixed", said, timed(tuned, audio))
+        note("Uploaded command", said, timed(upload, gateway, audio))
+        note("Streamed command", said, stream(gateway, samples, hurry))
+    for row, notes in zip(("Streamed 30 s note", "Streamed 3 min note"), long_notes(commands), strict=True):
+        for samples, said in notes:
+            note(row, said, stream(gateway, samples, hurry))
+    return results
+
+
+def report(results, megabytes):
+    stock, tuned, uploaded, *_ = (median(run[0] for run in runs) for runs in results.values())
+    print("| | Runs | Median wait | Longest | Speed-up on stock | On tuned | Wait / upload | Word error |")
+    print("|---|---|---|---|---|---|---|---|")
+    for row, runs in results.items():
+        waits, heard, said = zip(*runs, strict=True)
+        wait = median(waits)
+        ratios = "|" if "note" in row else f"{stock / wait:.1f} | {tuned / wait:.1f}"
+        print(
+            f"| {row} | {len(runs)} | {wait:.2f} s | {max(waits):.2f} s | {ratios} "
+            f"| {wait / uploaded:.2f} | {sound.word_error(said, heard):.1f}% |"
+        )
+    print(f"\nThe gateway's resident memory afterwards: {megabytes:.0f} MB.")
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--real-time", action="store_true", help="send long notes at their own speed")
+    hurry = 1 if parser.parse_args().real_time else HURRY
+    with TmuxServer() as tmux:
+        start_practice_agents(tmux, *sound.FLEET)
+        gateway = Gateway(tmux, '[speech]\nmodel = "small"\n')
+        try:
+            gateway.start()
+            for name in sound.FLEET:
+                gateway.agent(name, state="idle")
+            results = measure(gateway, hurry)
+            report(results, psutil.Process(gateway.process.pid).memory_info().rss / 1e6)
+        finally:
+            gateway.stop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+import httpx
+import numpy as np
+import pytest
+
+from gateway.speech.audio import RATE
+from gateway.speech.remote import RETRY_SECONDS, Remote
+from gateway.speech.settings import RemoteSettings
+from tests.support import sound
+
+SERVER = RemoteSettings(url="http://gpu.test/v1/", model="large-v3", key="secret")
+ROUTE = "http://gpu.test/v1/audio/transcriptions"
+MILK = sound.load("speech/out-of-milk.flac")
+
+
+async def test_the_server_gets_the_speech_the_names_and_the_key(speech_with, respx_mock):
+    route = respx_mock.post(ROUTE).respond(json={"text": " We're out\nof milk. "})
+    speech = speech_with(remote=SERVER)
+    assert (await speech.transcribe(sound.wav(MILK))).text == "We're out of milk."
+    request = route.calls.last.request
+    assert request.headers["Authorization"] == "Bearer secret"
+    for part in (b"large-v3", b"life manager", b'name="language"\r\n\r\nen', b"RIFF"):
+        assert part in request.content
+    assert not speech.notices
+
+
+async def test_noise_and_guesses_are_not_sent(speech_with, respx_mock):
+    route = respx_mock.post(ROUTE).respond(json={"text": "Milk."})
+    speech = speech_with(remote=SERVER, model="tiny")
+    await speech.load()
+    assert (await speech.transcribe(sound.wav(sound.noise("wind")))).text == ""
+    recording = speech.listen(RATE)
+    await sound.play(recording, np.concatenate([MILK, sound.silence(0.4), MILK, sound.silence(0.4)]))
+    assert (await recording.finish()).text == "Milk."
+    assert route.call_count == 1
+
+
+@pytest.mark.whisper
+async def test_the_local_model_takes_over_with_a_notice(speech_with, respx_mock):
+    speech = speech_with(remote=SERVER, model="tiny")
+    await speech.load()
+    respx_mock.post(ROUTE).mock(side_effect=httpx.ConnectError)
+    assert (
+        "thank you" in (await speech.transcribe(sound.wav(sound.load("speech/thank-you.flac")))).text.lower()
+    )
+    assert speech.notices == ["The speech server is unreachable. Transcribing on this machine."]
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (httpx.ReadTimeout("slow"), "timed out"),
+        (httpx.Response(401), "refused speech.remote.key"),
+        (httpx.Response(503), "HTTP 503"),
+        (httpx.Response(200, text="<html>"), "no transcript"),
+        (httpx.Response(200, json={"text": None}), "no transcript"),
+        (httpx.Response(200, content=bytes(2**21)), "too much"),
+    ],
+)
+async def test_a_failed_server_is_left_alone_and_then_tried_again(respx_mock, fault, reason):
+    route = respx_mock.post(ROUTE).mock(side_effect=[fault, httpx.Response(200, json={"text": "Back."})])
+    notices, now = [], 0
+    remote = Remote(SERVER, "en", notices.append, clock=lambda: now)
+    assert await remote.transcribe(MILK, "") is None
+    assert await remote.transcribe(MILK, "") is None
+    assert route.call_count == 1
+    now = RETRY_SECONDS
+    assert await remote.transcribe(MILK, "") == "Back."
+    assert reason in notices[0]
+    assert notices[1:] == ["The speech server is back."]
+    await remote.close()

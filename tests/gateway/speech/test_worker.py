@@ -1,0 +1,76 @@
+import asyncio
+import threading
+
+import pytest
+
+from gateway.speech.errors import SpeechUnavailable
+from gateway.speech.worker import Ticket, Urgency, Worker
+from tests.support.tmux import PATIENCE, until
+
+
+class Bench:
+    """Jobs of two steps that log them. The first step of all waits for `go`."""
+
+    def __init__(self, **options):
+        self.worker, self.log, self.go = Worker(**options), [], threading.Event()
+
+    def steps(self, name):
+        self.log.append(f"{name} encodes")
+        self.go.wait(PATIENCE)
+        yield
+        self.log.append(f"{name} decodes")
+        return name
+
+    async def start(self, name, ticket):
+        task = asyncio.create_task(self.worker.run(self.steps(name), ticket))
+        await asyncio.sleep(0)
+        await until(lambda: self.log)
+        return task
+
+
+async def test_a_final_job_goes_ahead_even_of_a_guess_that_has_begun():
+    bench = Bench()
+    order = [Urgency.GUESS, Urgency.GUESS, Urgency.PHRASE, Urgency.FINAL]
+    jobs = [await bench.start(name, Ticket(urgency)) for name, urgency in zip("abcd", order, strict=True)]
+    bench.go.set()
+    assert await asyncio.gather(*jobs) == list("abcd")
+    assert [step[0] for step in bench.log] == list("addccabb")
+    await bench.worker.close()
+
+
+async def test_a_guess_can_become_final_and_a_cancelled_one_goes_no_further():
+    bench, ticket = Bench(), Ticket(Urgency.GUESS)
+    stale = await bench.start("a", Ticket(Urgency.GUESS))
+    jobs = [await bench.start("b", Ticket(Urgency.PHRASE)), await bench.start("c", ticket)]
+    ticket.urgency = Urgency.FINAL
+    stale.cancel()
+    await asyncio.wait([stale])
+    bench.go.set()
+    await asyncio.gather(*jobs)
+    assert [step[0] for step in bench.log] == list("accbb")
+    await bench.worker.close()
+
+
+async def test_a_failure_is_reported_and_the_worker_goes_on():
+    def broken():
+        yield
+        raise RuntimeError("out of memory")
+
+    bench = Bench()
+    bench.go.set()
+    with pytest.raises(SpeechUnavailable, match="out of memory"):
+        await bench.worker.run(broken(), Ticket(Urgency.FINAL))
+    assert await (await bench.start("a", Ticket(Urgency.FINAL))) == "a"
+    await bench.worker.close()
+
+
+async def test_nobody_waits_for_ever_on_a_stuck_model_or_a_closed_worker():
+    bench = Bench(stuck_seconds=0.1)
+    with pytest.raises(SpeechUnavailable, match="has not answered"):
+        await (await bench.start("a", Ticket(Urgency.FINAL)))
+    waiting = await bench.start("b", Ticket(Urgency.FINAL))
+    closing = asyncio.create_task(bench.worker.close())
+    with pytest.raises(SpeechUnavailable, match="shutting down"):
+        await waiting
+    bench.go.set()
+    await closing
