@@ -42,7 +42,7 @@ class ProcessTable:
         self._children: dict[int, list[Process]] = defaultdict(list)
         for line in listing.split("\n"):
             fields = line.split(None, 4)
-            if len(fields) == 5 and fields[0].isdigit() and fields[1].isdigit() and fields[3][0] != "Z":
+            if len(fields) == 5 and (fields[0] + fields[1]).isdecimal() and fields[3][0] != "Z":
                 process = Process(int(fields[0]), int(fields[1]), fields[2], fields[3], fields[4])
                 self._by_pid[process.pid] = process
                 self._children[process.parent].append(process)
@@ -73,13 +73,15 @@ class ProcessTable:
         return any(not is_shell(words[0]) or "-c" in words for words in commands)
 
     def _tree(self, root: Process) -> Iterator[Process]:
-        line = [root]
+        # ps is no snapshot: a pid that is used again meanwhile can make a loop.
+        line, seen = [root], {root.pid}
         for process in line:
             yield process
-            # A child on another terminal, such as an editor's, does not get the pane's keys.
-            line += [
-                child for child in self._children[process.pid] if child.tty == root.tty and child != root
-            ]
+            for child in self._children[process.pid]:
+                # A child on another terminal, such as an editor's, does not get the pane's keys.
+                if child.tty == root.tty and child.pid not in seen:
+                    seen.add(child.pid)
+                    line.append(child)
 
 
 def kind_of(args: str, profiles: Mapping[str, Profile], generic: Sequence[str]) -> str | None:
