@@ -143,3 +143,10 @@ def test_client_commands_import_nothing_heavy():
     check = f"import sys; {imports}; print({{'litestar', 'numpy', 'relay'}} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_explain_says_when_its_input_is_utf_16():
+    line = '{"text": "Done."}\r\n'.encode("utf-16")
+    done = subprocess.run([*MURMUX, "explain", "summary"], input=line, capture_output=True, timeout=60)
+
+    assert (done.returncode, b"UTF-16: save it as UTF-8" in done.stderr) == (1, True)
