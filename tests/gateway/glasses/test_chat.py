@@ -148,6 +148,13 @@ def test_what_cannot_be_relayed_is_refused_in_openais_shape(desk, messages, stre
     assert response.json()["error"]["message"]
 
 
+def test_add_agent_prints_an_address_and_a_token_that_work(desk):
+    printed = desk.gateway.run("g2", "add-agent", "--url", desk.gateway.url).stdout
+    entry = dict(line.split() for line in printed.splitlines() if line.startswith("    "))
+
+    assert "docs: idle" in shown(hey_even(desk.gateway, entry["Token"], "What is docs doing?", entry["URL"]))
+
+
 def test_a_wrong_token_is_refused(desk):
     with official(desk, "wrong") as client, pytest.raises(openai.AuthenticationError):
         client.chat.completions.create(model="murmux", messages=[{"role": "user", "content": "hello"}])
