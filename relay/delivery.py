@@ -218,9 +218,13 @@ class Delivery:
         def alive(seen: Reading) -> bool:
             return probed and self._may_submit(seen) and (pane.row.cursor_x, pane.row.cursor_y) != cursor
 
-        if not await pane.until(lambda seen: taken(seen) or alive(seen), self._patience - _SWALLOWED_AFTER):
+        reacted = await pane.until(lambda seen: taken(seen) or alive(seen), self._patience - _SWALLOWED_AFTER)
+        if not reacted and not self._holds(pane.reading):
+            # It has left the box, and a first message can take long to show.
+            reacted = await pane.until(taken, self._patience * 2)
+        if not reacted:
             raise Uncertain(f"{pane.name} showed no sign of taking the note; look before you say it again")
-        return bool(await pane.until(taken, 0.3))
+        return taken(reacted) or bool(await pane.until(taken, 0.3))
 
     async def _send(self, ready: Callable[[Reading], bool], send: Callable[[], Awaitable[bool]]) -> None:
         """Send once the pane is ready for it, however long a dialog or the agent's work is in the way."""

@@ -229,7 +229,8 @@ class Relay:
                 async with asyncio.timeout(0.5):
                     await turn.wait()
             except TimeoutError:
-                await delivery.held("an earlier note goes first")
+                blocked = agent.blocked if (agent := self._agents.get(key)) else None
+                await delivery.held("an earlier note goes first" + (f", and {blocked}" if blocked else ""))
         self._first_in_line[key] = delivery
         try:
             await delivery.run(await self._reach(key, delivery.held))

@@ -213,9 +213,12 @@ class Pane:
             self._doubt()
             return
         seen = self.reading if capture == self.capture else read_screen(capture, self.profile)
-        if seen is not self.reading and seen.state in AT_REST and not seen.reply_whole and row.history:
-            row, capture = await self._capture(0 if row.alternate else min(row.history, _HISTORY_LINES))
-            seen = read_screen(capture, self.profile)
+        # An agent that draws inline may have the top of its reply, or of a tall box, in tmux's history.
+        cut = seen.state is State.UNKNOWN or (seen.state in AT_REST and not seen.reply_whole)
+        if cut and seen is not self.reading and row.history and not row.alternate:
+            longer = await self._capture(min(row.history, _HISTORY_LINES))
+            if not (whole := read_screen(longer[1], self.profile)).prompt:
+                (row, capture), seen = longer, whole
         now = time.monotonic()
         if seen.state in AT_REST or seen.tentative or now - self._recorded_at > _RECORD_SECONDS:
             self.record, self._recorded_at = await self._records.read(self.found.family), now

@@ -23,6 +23,7 @@ _AFTER_PROMPT = 0.8
 _RECORD_LAG = 1.0
 _UNKNOWN = 1.0
 _NO_CUE = 2.0
+_SAME_AGAIN = 5.0
 _NO_START = 30.0
 
 
@@ -70,8 +71,9 @@ class Tracker:
         self._seen: tuple[object, ...] = ()
         self._seen_at = 0.0
         self._in_turn = False
-        # The turn that was on screen when `_note` went in, until the agent is seen to work.
-        self._stale: Exchange | None = None
+        # What the pane showed when `_note` went in, until the screen has moved on from it.
+        self._before: Reading | None = None
+        self._worked = False
         self._note = ""
         self._known: deque[str] = deque(maxlen=64)
         self._source = ""
@@ -82,7 +84,7 @@ class Tracker:
     def submitted(self, note: str, before: Reading, now: float) -> None:
         """A note went in while the pane showed `before`, so a turn has begun whatever the screen says."""
         if not self._in_turn:
-            self._stale, self._note = last_turn(before), note
+            self._before, self._note, self._worked = before, note, False
         self._in_turn = True
         self._seen = ()
         if self.state not in BUSY:
@@ -120,7 +122,8 @@ class Tracker:
         if guessed and age >= _NO_CUE:
             state, guessed = State.IDLE, False
         if state in BUSY and not guessed:
-            self._stale = None
+            self._worked = True
+            self._before = self._before if self._looks_stale(reading) else None
         had_record = bool(self._source)
         self._follow_record(record, reading)
         wait = 0 if first else self._patience(state, reading, record)
@@ -170,7 +173,9 @@ class Tracker:
             return _UNMARKED_END
         if self._has_not_begun(reading) and not record.is_open:
             return math.inf if reading.queued else _NO_START
-        if turn == self._stale or not (turn.reply or turn.error or turn.interrupted or turn.ended):
+        if self._looks_stale(reading):
+            return _RECORD_LAG if self._worked else _SAME_AGAIN
+        if not (turn.reply or turn.error or turn.interrupted or turn.ended):
             return _RECORD_LAG if record.busy is False else _NO_CUE
         if record.is_open:
             return _RECORD_LAG
@@ -178,13 +183,25 @@ class Tracker:
             return _MARKED_END
         return _AFTER_PROMPT if self.state is State.WAITING else _UNMARKED_END
 
+    def _looks_stale(self, reading: Reading) -> bool:
+        """Whether the last turn may be the one from before the note, with more or less of it in view."""
+        if self._before is None:
+            return False
+        old, turn = last_turn(self._before), last_turn(reading)
+        if old.message and turn.message:
+            same = _same_end(old.message, turn.message)
+            if not same or _times(turn.message, reading) > _times(turn.message, self._before):
+                return False
+        said = (f"{each.reply or ''}{each.error or ''}" for each in (old, turn))
+        return _same_end(*said) and turn.interrupted == old.interrupted
+
     def _has_not_begun(self, reading: Reading) -> bool:
         """An agent that is still starting takes a note, and looks idle."""
         turn = last_turn(reading)
-        if self._stale is None:
+        if self._before is None or self._worked:
             return False
-        if turn == self._stale:
-            return not (turn.message and same_message(self._note, turn.message))
+        if self._looks_stale(reading):
+            return not (turn.reply and (turn.message is None or same_message(self._note, turn.message)))
         return not (turn.reply or turn.error or turn.interrupted or turn.ended)
 
     @staticmethod
@@ -230,7 +247,7 @@ class Tracker:
         elif self.finished == before and (self._is_new(turn) or not turn.reply):
             self.reply = recorded.text if recorded and recorded.text and reading.reply else reading.reply
         self._in_turn = self._stopping = False
-        self._stale, self._asked, self._rested = None, None, turn
+        self._before, self._asked, self._rested = None, None, turn
         self._known += [_key(each) for each in reading.exchanges if self._is_new(each)]
 
     def _shown_ending(self, reading: Reading) -> Ending:
@@ -246,7 +263,7 @@ class Tracker:
     def _is_new(self, turn: Exchange) -> bool:
         """False for a turn seen at rest before, also when scrolling or resizing shows less of it."""
         key = _key(turn)
-        return bool(key) and not any(key in known for known in self._known)
+        return bool(key) and not any(key in known or key.endswith(known) for known in self._known)
 
     def _finish(self, ending: Ending, reading: Reading, recorded: RecordedTurn | None) -> None:
         self.finished += 1
@@ -263,6 +280,16 @@ def _state(reading: Reading, record: Record) -> State:
     if reading.tentative and record.busy is False and not record.is_open:
         return State.IDLE
     return reading.state
+
+
+def _same_end(one: str | None, other: str | None) -> bool:
+    """Whether they may be one text, of which a screen has lost more or less of the top."""
+    short, long = sorted((bare(one), bare(other)), key=len)
+    return long.endswith(short) if short else not long
+
+
+def _times(message: str, reading: Reading) -> int:
+    return sum(_same_end(turn.message, message) for turn in reading.exchanges)
 
 
 def _key(turn: Exchange) -> str:

@@ -147,6 +147,14 @@ async def test_shell_mode_never_runs_a_note_and_a_long_reply_comes_whole(start, 
     assert reply.endswith(paragraphs[-1]) and (kind == "opencode" or reply.startswith(paragraphs[0]))
 
 
+async def test_a_note_taller_than_the_pane_reaches_claude_outside_full_screen_mode(start, relay, model):
+    real, agent = await start("claude", args=["--settings", '{"tui": "default"}'], width=47, height=24)
+    assert real.tmux.show(real.pane, "#{alternate_on}") == "0"
+    text = note(" ".join([LONG_LINE] * 8))
+    assert (await relay.ask(agent, text)).text == "Done."
+    assert messages(model).count(text) == 1
+
+
 async def test_a_start_up_dialog_holds_the_note(tmux, model, relay):
     real = start_agent("claude", tmux, model, "yams", config={"projects": {}}, wait=False)
     agent = await relay.agent("yams", State.WAITING)

@@ -89,6 +89,16 @@ def test_the_old_answer_is_never_taken_for_a_notes():
     assert film.endings == [("error", "")]
 
 
+def test_nor_is_it_when_more_of_it_comes_into_view():
+    film, cut = Film(), Exchange(message=None, reply="old answer.", ended=True)
+    film.tracker.submitted("earlier", frame("idle", cut), film.now)
+    assert film.show(frame("idle", OLD), 2) is State.THINKING
+    film.show(frame("thinking", OLD), 1)
+    assert film.show(frame("idle", OLD), 0.5) is State.THINKING
+    film.show(frame("idle", OLD, DONE), 1)
+    assert film.endings == [("answered", "New answer.")]
+
+
 def test_a_message_that_bounces_back_was_interrupted():
     film = Film()
     film.show(frame("thinking", OLD, ASKED), 1)
