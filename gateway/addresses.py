@@ -16,6 +16,7 @@ class Addresses(Struct, kw_only=True):
     """The likeliest address comes first. `fingerprint` is set if the gateway made its own certificate."""
 
     port: int
+    https_port: int | None
     public: str | None
     https: list[str]
     http: list[str]
@@ -49,7 +50,14 @@ class Listeners:
             https = [url_of("https", name, port) for name in named or outside_hosts(host)]
         host, port = self.plain
         http = [url_of("http", name, port) for name in outside_hosts(host)]
-        return Addresses(port=port, public=self.public, https=https, http=http, fingerprint=made)
+        return Addresses(
+            port=port,
+            https_port=self.secure[1] if self.secure else None,
+            public=self.public,
+            https=https,
+            http=http,
+            fingerprint=made,
+        )
 
 
 def url_of(scheme: str, host: str, port: int) -> str:

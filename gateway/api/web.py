@@ -129,10 +129,7 @@ async def authority(request: AnyRequest, gateway: NamedDependency[Gateway]) -> R
 
 @get("/api/page")
 async def page_settings(gateway: NamedDependency[Gateway]) -> PageSettings:
-    return PageSettings(
-        name=gateway.display_name.name,
-        max_seconds=gateway.settings.speech.max_seconds
-    )
+    return PageSettings(name=gateway.display_name.name, max_seconds=gateway.settings.speech.max_seconds)
 
 
 @put("/api/page/name", status_code=204)

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 import click
 import segno
 
-from gateway.cli.client import Connection, connection
+from gateway.cli.client import Connection, Unreachable, connection
 from gateway.cli.options import data_dir_option
 
 POLL_SECONDS = 0.5
@@ -43,7 +43,9 @@ Start the gateway with --https, or use `tailscale serve`."""
 def reachable_url(gateway: Connection, url: str | None, *, self_signed: bool = True) -> str:
     """The best address for another device. Some apps take no `self_signed` certificate."""
     if url:
-        return _checked(url)
+        base = _checked(url)
+        _warn_of_unknown_host(gateway, base)
+        return base
     known = gateway.request("GET", "/api/addresses")
     # A gateway that this command reaches by HTTPS is behind a name and a certificate that work.
     remote = gateway.url if gateway.url.startswith("https") else None
@@ -53,6 +55,11 @@ def reachable_url(gateway: Connection, url: str | None, *, self_signed: bool = T
     )
     if best:
         return str(best).rstrip("/")
+    if self_signed and known["https_port"]:
+        raise click.ClickException(
+            "HTTPS is on, but at no address that a phone could reach:"
+            " join a network, check https.host, or give the address with --url"
+        )
     flag = "--https" if self_signed else "--host=0.0.0.0"
     ways = WAYS_IN.format(port=known["port"], restart=f"make run ARGS={flag}    (or: murmux serve {flag})")
     raise click.ClickException(
@@ -77,8 +84,10 @@ def show_qr(text: str) -> None:
 def await_device(gateway: Connection, offer: dict[str, Any]) -> None:
     """Leaving early withdraws the code, which is still on the screen."""
     path = f"/api/pairing/{offer['id']}"
-    click.echo(f"The code works once, for {offer['seconds'] // 60} minutes. Waiting; Ctrl-C withdraws it.")
     try:
+        click.echo(
+            f"The code works once, for {offer['seconds'] // 60} minutes. Waiting; Ctrl-C withdraws it."
+        )
         while not (device := gateway.request("GET", path)["device"]):
             time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
@@ -161,6 +170,17 @@ def _checked(url: str) -> str:
         if whole and not (parts.path.strip("/") or parts.query or parts.fragment):
             return f"{parts.scheme}://{parts.netloc}"
     raise click.BadParameter("expected an address with no path, like https://box.example", param_hint="--url")
+
+
+def _warn_of_unknown_host(gateway: Connection, base: str) -> None:
+    """Only a warning, since a proxy may pass requests on under another name."""
+    if gateway.url.startswith("http:") and base.isascii():
+        try:
+            gateway.request("GET", "/health", headers={"Host": urlsplit(base).netloc})
+        except Unreachable:
+            raise
+        except click.ClickException as error:
+            click.echo(f"Warning: {error.message}", err=True)
 
 
 def _tailscale_url(port: int) -> str | None:

@@ -69,7 +69,7 @@ def browser(folder):
         "--no-proxy-server",
         "--disable-gpu",
         # A name for loopback that is not a secure context. No other name resolves.
-        "--host-resolver-rules=MAP gateway.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--host-resolver-rules=MAP gateway.internal 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:

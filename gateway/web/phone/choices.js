@@ -39,9 +39,9 @@ export class Choices {
     this.pause();
   }
 
-  /** `moved` if the user got there by paging or scrolling, and so may be about to tap again. */
-  setRead(read, moved) {
-    if (read && !this.#read && moved) this.pause();
+  setRead(read) {
+    // Whoever got here by paging or scrolling may be about to tap again.
+    if (read && !this.#read) this.pause();
     this.#read = read;
     this.#update();
   }
@@ -95,14 +95,14 @@ export class Choices {
 /** Keeps the buttons under the lens in step with the prompt that it shows. */
 export function showLensChoices(lens, fleet) {
   let choices = null;
-  const unread = () => (lens.screen.pages > 1 ? "Read to the last page to approve." : "");
+  const unread = () => (lens.screen.pages > 1 ? "Read every page to approve." : "");
   const update = () => {
     const agent = fleet.agents.find(({ prompt }) => prompt && prompt.id === lens.screen.prompt_id);
     if (agent?.prompt.id !== choices?.prompt.id) {
       choices = agent ? new Choices(agent.name, agent.prompt, unread) : null;
       fill(byId("lens-choices"), choices?.element);
     }
-    choices?.setRead(lens.readToEnd, lens.screen.pages > 1);
+    choices?.setRead(lens.readToEnd);
   };
   lens.on("change", update);
   fleet.on("change", update);

@@ -20,7 +20,7 @@ function promptOf(agent, card) {
   );
   const choices = new Choices(agent.name, agent.prompt, () => "Scroll through all of it to approve.");
   choicesIn.set(card, choices);
-  whenSeen(whole, () => choices.setRead(true, true));
+  whenSeen(whole, () => choices.setRead(true));
   return [whole, choices.element];
 }
 

@@ -53,7 +53,7 @@ function timings(turn) {
   return h("table.timings", { "aria-label": "Time in each stage" }, h("tbody", {}, rows));
 }
 
-function rowOf(turn, before, showMemories) {
+function rowOf(turn, before, tabs, showMemories) {
   const [text, tone] = receipt(turn);
   const routeTo = (agent) =>
     button(
@@ -73,8 +73,16 @@ function rowOf(turn, before, showMemories) {
       h(`span.receipt.${tone}`, {}, text),
     ),
     turn.transcript && h("p.said", { dir: "auto" }, turn.transcript),
-    turn.summary && h("p.answer", {}, turn.summary),
-    !turn.outcome && h("div.actions", {}, (turn.names ?? []).map(routeTo), button("Cancel", cancel, "quiet")),
+    turn.summary &&
+      h("p.answer", {}, turn.prompt ? `${turn.agent} asks: ${turn.prompt.question}` : turn.summary),
+    !turn.outcome &&
+      h(
+        "div.actions",
+        {},
+        turn.prompt && button("See the prompt", () => tabs.open("agents"), "quiet"),
+        (turn.names ?? []).map(routeTo),
+        button("Cancel", cancel, "quiet"),
+      ),
     h(
       "details",
       { open: before?.querySelector("details").open },
@@ -107,7 +115,7 @@ export function showHistory(link, fleet, tabs, showMemories) {
       byId("turn-list"),
       turns,
       (turn) => turn.id,
-      (turn, before) => rowOf(turn, before, showMemories),
+      (turn, before) => rowOf(turn, before, tabs, showMemories),
     );
     byId("no-turns").hidden = turns.length > 0;
     byId("older-turns").hidden = turns.length < limit || limit === MOST;

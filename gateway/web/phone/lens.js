@@ -11,7 +11,7 @@ export class Lens extends Signals {
   #link;
   #pagesSeen = 0;
   #stopLooking = () => {};
-  #timer = null;
+  #firstSeenAt = 0;
 
   constructor(link) {
     super();
@@ -36,7 +36,8 @@ export class Lens extends Signals {
   /** What a note that begins now may be an answer to. */
   moment() {
     const { prompt_id, page } = this.screen;
-    return { began: Date.now(), sawPrompt: (this.#pagesSeen >= page && prompt_id) || "" };
+    const seen = this.#pagesSeen >= page && performance.now() - this.#firstSeenAt >= REACTION_MS;
+    return { began: Date.now(), sawPrompt: (seen && prompt_id) || "" };
   }
 
   turn(move) {
@@ -48,18 +49,15 @@ export class Lens extends Signals {
     if (screen.prompt_id !== this.screen.prompt_id || screen.pages !== this.screen.pages) this.#pagesSeen = 0;
     this.screen = screen;
     this.#stopLooking();
-    clearTimeout(this.#timer);
     const text = h("pre", {}, screen.lines.join("\n"));
     fill(byId("lens"), text);
     byId("page-number").textContent = screen.pages > 1 ? `${screen.page} / ${screen.pages}` : "";
     if (screen.prompt_id && screen.page === this.#pagesSeen + 1) {
-      const count = () => {
+      this.#stopLooking = whenSeen(text, () => {
+        if (screen.page === 1) this.#firstSeenAt = performance.now();
         this.#pagesSeen = screen.page;
         this.emit("change");
-      };
-      this.#stopLooking = whenSeen(text, () =>
-        screen.page > 1 ? count() : (this.#timer = setTimeout(count, REACTION_MS)),
-      );
+      });
     }
     this.emit("change");
   }

@@ -28,7 +28,7 @@ export class Microphone {
         channelCount: 1,
         echoCancellation: false,
         noiseSuppression: false,
-        autoGainControl: true,
+        autoGainControl: false,
       };
       const asked = navigator.mediaDevices.getUserMedia({ audio }).then((stream) => {
         this.#stream = stream;
