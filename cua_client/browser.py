@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Sequence
+from typing import Any
 
-from cua_client.errors import CuaError, Refused
+from cua_client.errors import CuaError, Refused, Uncertain
 from cua_client.link import Unanswered
 from cua_client.profile import Profile
 from cua_client.replies import Data
@@ -13,40 +14,77 @@ from cua_client.sessions import ENDED, FOREGROUND, Session
 from cua_client.views import View, Window, page_of, windows_of
 
 OPEN_SECONDS = 20.0
-BIND_SECONDS = 5.0
-CLOSE_SECONDS = 5.0
+BIND_SECONDS = 15.0
+LOAD_SECONDS = 2.0
+CLOSE_SECONDS = 12.0
 POLL_SECONDS = 0.05
+DIALOG = "the page shows a dialog: see it with screenshot, and answer with desktop_key (enter or escape)"
 _STUCK = "browser_endpoint_owner_mismatch"
 
 
 class Browser:
-    """It ends with the session that opened it, so that session belongs to no agent."""
+    """It ends with the session that opened it, its keeper, so that session must be kept alive.
 
-    def __init__(self, keeper: Session, profile: Profile, profile_name: str) -> None:
-        self._keeper = keeper
+    The keeper is an agent's session, since the driver scans every process before each call from another.
+    """
+
+    def __init__(self, profile: Profile, profile_name: str, first_keeper: Session) -> None:
+        self._keeper = first_keeper
         self._profile = profile
         self._profile_name = profile_name
         self._opening = asyncio.Lock()
         self._life = 0
         self._pid: int | None = None
         self._seen: list[Window] = []
+        self._tab = Tab(first_keeper)
+        self._tab_in_use = asyncio.Lock()
+        # The tab of an action that has not ended well, and so may have opened a dialog.
+        self._doubtful: Tab | None = None
 
     def owns(self, window: Window) -> bool:
-        return window.pid == self._pid and self._life == self._keeper.life
+        return window.pid == self._pid and self._life == self._keeper.life and self._keeper.open
 
-    async def window(self, *, launch: bool) -> Window:
-        """Its front window."""
+    async def keep_alive(self) -> None:
+        if self._keeper.open:
+            await self._keeper.ready()
+
+    async def peek(self, window: Window) -> View:
+        """The page in that window, read without touching any agent's references."""
+        await self._check_dialog()
+        async with self._tab_in_use:
+            return await self._tab.read(window)
+
+    async def act(self, tab: "Tab", tool: str, **arguments: Any) -> None:
+        await self._check_dialog()
+        self._doubtful = tab
+        try:
+            await tab.session.act(tool, **tab.address, **arguments)
+        except Uncertain as error:
+            if await tab.has_dialog():
+                raise Uncertain("dialog_open", f"the action was sent, and {DIALOG}") from error
+            raise
+        self._doubtful = None
+
+    async def _check_dialog(self) -> None:
+        """While a page shows an alert, any other call about it hangs the driver."""
+        if self._doubtful and await self._doubtful.has_dialog():
+            raise Refused("dialog_open", DIALOG)
+        self._doubtful = None
+
+    async def window(self, opener: Session | None) -> Window:
+        """Its front window. If there is none, `opener` opens the browser."""
+        await self._check_dialog()
         # A launch that is abandoned half-way would leave a browser that nobody knows of.
-        return await asyncio.shield(self._window(launch))
+        return await asyncio.shield(self._window(opener))
 
-    async def _window(self, launch: bool) -> Window:
+    async def _window(self, opener: Session | None) -> Window:
         async with self._opening:
             await self._keeper.ready()
             if (windows := await self._windows()) and self.owns(windows[0]):
                 return windows[0]
-            if not launch:
+            if opener is None:
                 raise Refused("no_browser", "the browser is not open: browser_navigate opens it")
-            return await self._launch()
+            return await self._launch(opener)
 
     async def close(self) -> None:
         """The driver would kill it, and lose the cookies of the last half minute."""
@@ -80,9 +118,10 @@ class Browser:
             self._seen = windows
         return windows
 
-    async def _launch(self) -> Window:
+    async def _launch(self, opener: Session) -> Window:
         await asyncio.to_thread(self._profile.claim)
         await self.close()
+        self._keeper, self._tab = opener, Tab(opener)
         profile = {"mode": "isolated_named", "name": self._profile_name}
         try:
             prepared = await self._keeper.read("browser_prepare", allow_launch=True, profile=profile)
@@ -106,32 +145,42 @@ class Tab:
     """References belong to one `Tab`: reading through another leaves them valid."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self._bound: tuple[int, Data] | None = None
         self._view: View | None = None
         self._url = ""
-        self._title = ""
+        self.window: Window | None = None
         self.address: Data = {}
 
     @property
     def view(self) -> View | None:
         """The latest reading, while its references can be used."""
-        return self._view if self._bound and self._bound[0] == self._session.life else None
+        return self._view if self._bound and self._bound[0] == self.session.life else None
 
     def forget(self) -> None:
         self._view = None
 
+    async def has_dialog(self) -> bool:
+        if self.session.open and self._bound and self._bound[0] == self.session.life:
+            with contextlib.suppress(CuaError, Unanswered):
+                return bool(
+                    (await self.session.read("browser_dialog", **self.address, action="inspect")).get(
+                        "present"
+                    )
+                )
+        return False
+
     async def follow(self, window: Window) -> None:
         """Hold the tab that this window shows. Binding is slow, so it waits for the title to change."""
-        if self._bound != (self._session.life, window.address) or window.title != self._title:
+        if self._bound != (self.session.life, window.address) or window != self.window:
             await self._bind(window)
 
     async def read(self, window: Window, query: str | None = None) -> View:
-        if self._bound == (self._session.life, window.address):
+        if self._bound == (self.session.life, window.address):
             try:
                 view = await self._snapshot(query)
                 if view.title and window.title.startswith(f"{view.title} - "):
-                    self._title = window.title
+                    self.window = window
                     return view
             except Refused as error:
                 # Its tab may have been closed. If not, the second attempt says why.
@@ -142,20 +191,25 @@ class Tab:
 
     async def _snapshot(self, query: str | None) -> View:
         narrowed = {"query": query} if query else {}
-        data = await self._session.read(
-            "get_browser_state", **self.address, snapshot_format="semantic_v2", **narrowed
-        )
-        self._view = view = page_of(data)
-        self._url = view.url or ""
-        return view
+        deadline = time.monotonic() + LOAD_SECONDS
+        while True:
+            data = await self.session.read(
+                "get_browser_state", **self.address, snapshot_format="semantic_v2", **narrowed
+            )
+            self._view = view = page_of(data)
+            self._url = view.url or ""
+            # A navigation returns before its page has anything in it.
+            if view.outline or query or self._url == "about:blank" or time.monotonic() > deadline:
+                return view
+            await asyncio.sleep(POLL_SECONDS)
 
     async def _bind(self, window: Window) -> None:
         self._bound = self._view = None
         deadline = time.monotonic() + BIND_SECONDS
         while not self._bound:
             try:
-                bound = await self._session.read("get_browser_state", **window.address)
-                self._bound = (self._session.life, window.address)
+                bound = await self.session.read("get_browser_state", **window.address)
+                self._bound = (self.session.life, window.address)
             except Refused as error:
                 # A new window is there before its page is.
                 if error.code != "browser_wrong_target_refused" or time.monotonic() > deadline:
@@ -163,7 +217,9 @@ class Tab:
                 await asyncio.sleep(POLL_SECONDS)
         tab = front_tab(bound["tabs"], bound.get("native_title") or "", self._url)
         self.address = {"target_id": bound["target_id"], "tab_id": tab["tab_id"]}
-        self._title = window.title
+        # The driver hears of a tab's dialogs only once it has been asked about them.
+        await self.has_dialog()
+        self.window = window
 
 
 def front_tab(tabs: Sequence[Data], window_title: str, last_url: str) -> Data:

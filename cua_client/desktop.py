@@ -5,6 +5,7 @@ import contextlib
 import re
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from cua_client import launch, readback
@@ -44,9 +45,8 @@ class Desktop:
         self._settings = settings
         self._driver = Driver(settings, profiles)
         self._profile = Profile(profiles, settings.profile)
-        self._own = _Seat(Session(self._driver, f"keeper-of-{settings.profile}"))
-        self._own_tab_in_use = asyncio.Lock()
-        self._browser = Browser(self._own.session, self._profile, settings.profile)
+        self._own = _Seat(Session(self._driver, f"onlooker-{settings.profile}"))
+        self._browser = Browser(self._profile, settings.profile, self._own.session)
         self._seats: dict[Cursor, _Seat] = {}
 
     @property
@@ -65,9 +65,8 @@ class Desktop:
         """Run this beside everything else, or the driver kills the browser after five idle minutes."""
         while True:
             await asyncio.sleep(REFRESH_SECONDS)
-            if self._own.session.open:
-                with contextlib.suppress(CuaError, Unanswered):
-                    await self._own.session.ready()
+            with contextlib.suppress(CuaError, Unanswered):
+                await self._browser.keep_alive()
 
     async def close(self) -> None:
         """Ends the browser, with its cookies saved, and the driver. The next use starts them again."""
@@ -116,7 +115,7 @@ class Desktop:
         seat = self._seat(who)
 
         async def read() -> View:
-            return await seat.tab.read(await self._browser.window(launch=launch), query)
+            return await seat.tab.read(await self._browser.window(seat.session if launch else None), query)
 
         return str(await seat.session.patiently(read))
 
@@ -126,31 +125,30 @@ class Desktop:
         seat = self._seat(who)
 
         async def hold_tab() -> None:
-            await seat.tab.follow(await self._browser.window(launch=True))
+            await seat.tab.follow(await self._browser.window(seat.session))
 
         await self._take_turn(seat, hold_tab)
         seat.tab.forget()
-        await seat.session.act("browser_navigate", **seat.tab.address, url=url)
+        await self._browser.act(seat.tab, "browser_navigate", url=url)
         return f"Opened {url}. browser_read shows the page."
 
     async def browser_click(self, who: Cursor, ref: str) -> str:
         seat = await self._take_turn(self._seat(who))
         element = _find(seat.tab.view, ref, "browser_read")
-        await seat.session.act("browser_click", **seat.tab.address, ref=ref, **FOREGROUND)
+        await self._browser.act(seat.tab, "browser_click", ref=ref, **FOREGROUND)
         return f"Clicked {element.title}. browser_read shows what came of it."
 
     async def browser_type(self, who: Cursor, ref: str, text: str, *, replace: bool = False) -> str:
+        text = _typable(text)
         seat = await self._take_turn(self._seat(who))
         field = _find(seat.tab.view, ref, "browser_read")
         if field.role == "combobox" and "editable" not in field.states:
-            await seat.session.act("browser_select", **seat.tab.address, ref=ref, label=text)
+            await self._browser.act(seat.tab, "browser_select", ref=ref, label=text)
         else:
-            await seat.session.act("browser_type", **seat.tab.address, ref=ref, text=text, replace=replace)
-
-        async def read_back() -> View:
-            return await self._own_page(await self._browser.window(launch=False))
-
-        page = await _after_typing(self._own.session.patiently(read_back))
+            await self._browser.act(seat.tab, "browser_type", ref=ref, text=text, replace=replace)
+        assert seat.tab.window
+        read_back = partial(self._browser.peek, seat.tab.window)
+        page = await _after_typing(seat.session.patiently(read_back))
         alike = [other for other in page.elements if (other.role, other.name) == (field.role, field.name)]
         focused = [other for other in alike if "focused" in other.states]
         return readback.verdict(text, focused or alike, replace=replace)
@@ -198,6 +196,7 @@ class Desktop:
         replace: bool = False,
     ) -> str:
         """Cancelling this ends the typing after the run of keys that is under way."""
+        text = _typable(text)
         seat = await self._take_turn(self._seat(who))
         target, field = _native(seat, ref) if ref else (await self._window(window), None)
         if not replace:
@@ -261,17 +260,13 @@ class Desktop:
         seat.window, seat.life, seat.used_at = window, seat.session.life, time.monotonic()
         return view
 
-    async def _own_page(self, window: Window) -> View:
-        async with self._own_tab_in_use:
-            return await self._own.tab.read(window)
-
     async def _glance(self) -> Glance:
         if not (windows := await self._windows()):
             return Glance()
         front = windows[0]
         try:
             if self._browser.owns(front):
-                page = await self._own_page(front)
+                page = await self._browser.peek(front)
                 return Glance(app=front.app, title=page.title, url=page.url, text=page.text)
             # Any session's reading of a native window voids every earlier one.
             view = self._reading_at_work(front) or await self._read_window(self._own, front)
@@ -287,6 +282,13 @@ class Desktop:
         ]
         latest = max(seats, key=lambda seat: seat.used_at, default=None)
         return latest.view if latest and time.monotonic() - latest.used_at < AT_WORK_SECONDS else None
+
+
+def _typable(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text):
+        raise Refused("bad_text", "the text has control characters: press keys with desktop_key instead")
+    return text
 
 
 def _find(view: View | None, ref: str, tool: str) -> Element:

@@ -10,7 +10,7 @@ import psutil
 
 from cua_client.errors import Refused
 
-EXIT_SECONDS = 5.0
+EXIT_SECONDS = 12.0
 
 
 class Profile:

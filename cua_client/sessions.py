@@ -99,9 +99,15 @@ class Session:
         try:
             return await self.read(tool, **arguments)
         except (Unanswered, Refused) as error:
-            if isinstance(error, Refused) and error.code != ENDED:
+            if not isinstance(error, Refused):
+                cause = str(error)
+            elif error.code == ENDED:
+                cause = "the driver's session had ended"
+            elif re.search(r"timed out", str(error)):
+                # The driver calls it a refusal, and advises a repeat, when a page is slow to take a click.
+                cause = "the driver gave up waiting"
+            else:
                 raise
-            cause = "the driver's session had ended" if isinstance(error, Refused) else error
             advice = "It was not repeated. Look at the screen before you go on"
             raise Uncertain(
                 "uncertain", f"{cause}, so the action may or may not have happened. {advice}"

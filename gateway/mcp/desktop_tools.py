@@ -15,8 +15,7 @@ from gateway.service import Gateway
 
 T = TypeVar("T")
 Short = Annotated[str, Field(min_length=1, max_length=200)]
-# Control characters would arrive as keys of their own.
-Typed = Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00-\x08\x0b-\x1f\x7f]*$")]
+Typed = Annotated[str, Field(max_length=20_000)]
 
 
 def register(tools: Tools, gateway: Gateway) -> None:

@@ -180,7 +180,9 @@ async def run(rounds):
             stack.enter_context(kind()) for kind in (Display, Display, Site, TmuxServer)
         )
         start_practice_agents(tmux, "yams")
-        gateway = stack.enter_context(Gateway(tmux, '[desktop]\nallow = ["yams"]\n' + there.toml()))
+        gateway = Gateway(tmux, '[desktop]\nallow = ["yams"]\n' + there.toml())
+        stack.callback(gateway.stop)
+        gateway.start()
         headers = {
             "Authorization": f"Bearer {gateway.post('/api/tokens', agent='yams')['token']}",
             "Accept": "application/json, text/event-stream",
@@ -211,5 +213,5 @@ async def run(rounds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=24)
     asyncio.run(run(max(3, parser.parse_args().rounds)))

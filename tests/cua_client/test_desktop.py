@@ -90,22 +90,23 @@ async def test_one_cursor_shows_in_its_colour_also_after_its_session_ended(deskt
     await click_count(desktop, site, display, DOCS)
     await until(lambda: not len(display.spots(PALETTE["green"])), "the first cursor to go")
 
-    page = await open_form(desktop, site)
-    await desktop.browser_type(YAMS, ref(page, 'textbox "Name"'), "a")
-    await expire(desktop, YAMS)
+    page = await open_form(desktop, site, DOCS)
+    await desktop.browser_type(DOCS, ref(page, 'textbox "Name"'), "a")
+    await expire(desktop, DOCS)
     with pytest.raises(Uncertain, match="session had ended"):
-        await desktop.browser_click(YAMS, ref(page, 'button "Count"'))
+        await desktop.browser_click(DOCS, ref(page, 'button "Count"'))
     assert len(site.clicks()) == 2
 
-    await click_count(desktop, site, display, YAMS)
-    state = await desktop._seat(YAMS).session.read("get_agent_cursor_state")
+    await click_count(desktop, site, display, DOCS)
+    state = await desktop._seat(DOCS).session.read("get_agent_cursor_state")
     assert state["motion"]["glide_duration_ms"] == sessions.MOTION["glide_duration_ms"]
-    await expire(desktop, YAMS)
-    assert "Join the list" in await desktop.browser_read(YAMS)
+    await expire(desktop, DOCS)
+    assert "Join the list" in await desktop.browser_read(DOCS)
 
 
 async def test_a_session_that_ended_while_idle_is_revived_before_the_action(desktop, site, monkeypatch):
     await open_form(desktop, site)
+    # This one opened the browser, which ends with it.
     await expire(desktop, YAMS)
     monkeypatch.setattr(sessions, "REFRESH_SECONDS", 0)
     await desktop.browser_navigate(YAMS, site.url + "/other")
@@ -117,6 +118,19 @@ async def test_a_tab_that_a_link_opens_is_followed(desktop, site):
     await eventually(lambda: desktop.browser_read(YAMS), "Another tab")
     await desktop.press(YAMS, "Ctrl+W")
     await eventually(lambda: desktop.browser_read(YAMS), "Join the list")
+
+
+async def test_a_click_that_opens_a_dialog_is_no_refusal_and_the_page_survives(desktop, site):
+    page = await open_form(desktop, site)
+    with pytest.raises(Uncertain, match="the action was sent, and the page shows a dialog"):
+        await desktop.browser_click(YAMS, ref(page, 'button "Ask"'))
+    with pytest.raises(Refused, match="desktop_key"):
+        await desktop.browser_read(DOCS)
+    assert "Sign up" in (await desktop.glance()).title
+    await desktop.press(YAMS, "enter")
+    await eventually(lambda: desktop.browser_read(YAMS), "Join the list")
+    await until(site.clicks, "the confirmation")
+    assert len(site.clicks()) == 1
 
 
 async def test_a_native_field_takes_unicode_and_a_glance_keeps_its_reference(desktop, display):

@@ -33,7 +33,8 @@ FORM = """<!doctype html><meta charset="utf-8"><title>Sign up</title>
 <input name="name" aria-label="Name"><input name="code" aria-label="Code" maxlength="3">
 <input name="secret" aria-label="Password" type="password">
 <select name="size" aria-label="Size"><option>Small<option>Large</select><button>Send</button></form>
-<button onclick="count()">Count</button><a href="/other" target="_blank">Elsewhere</a>
+<button onclick="count()">Count</button><button onclick="confirm(1) && count()">Ask</button>
+<a href="/other" target="_blank">Elsewhere</a>
 <script>
 function count() {{
   const request = new XMLHttpRequest();

@@ -125,7 +125,7 @@ def test_an_agent_types_into_a_native_editor(gateway, yams, display):
         wait_for(lambda: path.read_text() == "héllo 你好世界", path.read_text)
         assert "你好世界" in gateway.get("/api/cua/screen")["text"]
     assert "either x and y" in yams.refused("desktop_click", x=5, force=True)
-    assert "pattern" in yams.refused("desktop_type", text="a\x1bb", force=True)
+    assert "control characters" in yams.refused("desktop_type", text="a\x1bb", force=True)
 
 
 def test_the_ladder_lasts_through_a_hand_off_and_resets_with_the_next_turn(gateway, yams, site, later):
