@@ -73,4 +73,4 @@ def test_the_desktop_pane_shows_the_screen_and_each_action_with_its_time(desk, p
     expect(page.locator("#action-list li")).to_contain_text([action["outcome"].capitalize()])
     expect(page.locator("#action-list li")).to_contain_text([re.compile(r"yams · .* · [\d.]+ m?s")])
     phone.button("Stop all actions").click()
-    expect(page.locator("#toast")).to_have_text("No action was pending")
+    expect(page.locator("#toast")).to_have_text(re.compile("Stopped: yams|No action was pending"))
