@@ -58,7 +58,7 @@ def load_settings(config: Path | None) -> Settings:
         raise BadInput("bad_config", f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInput("bad_config", f"{path}: byte {error.start} is not UTF-8: save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput("bad_config", f"{path}: not valid TOML: {error}") from error
     try:
         _check(tables, inspect.type_info(Settings), ())

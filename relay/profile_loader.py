@@ -60,7 +60,7 @@ def _read(file: Traversable) -> Table:
         raise ProfileError(f"{file}: cannot read it: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ProfileError(f"{file}: not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise ProfileError(f"{file}: not valid TOML: {error}") from error
 
 

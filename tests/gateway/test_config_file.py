@@ -37,6 +37,8 @@ def load(tmp_path):
         ("[speech]\ndevice = 'CPU'", "speech.device: 'CPU' is not one of auto, cpu, cuda"),
         ("[tmux]\nsocket = '~.agents'", "tmux.socket: '~.agents' names no user's home"),
         ("[agents.yams]\n[agents.Yams]", "agents.yams and agents.Yams differ only in case"),
+        pytest.param("a = " + "9" * 5000, "not valid TOML", id="an endless number"),
+        pytest.param("a = " + "[" * 5000, "not valid TOML", id="endless nesting"),
         ("prefix = 'Note'", "prefix: it must hold {transcript} exactly once"),
         ("owner = \n", "not valid TOML: Invalid value (at line 1, column 9)"),
         ('owner = "Zoë"'.encode("latin-1"), "is not UTF-8"),
