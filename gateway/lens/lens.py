@@ -151,12 +151,20 @@ class Lens:
             self._bring(card, now, read=True)
         elif self._front_closed:
             self._set_front(_closed(self.front), now)
+        if now < self._quiet_until:
+            return
         self._backlog = [w for w in self._backlog if w.card.rank > Rank.NOTICE or now - w.since < NOTICE_LIFE]
+        self._quiet_until = min(map(self._next_change, self._backlog), default=float("inf"))
         due = [w for w in self._backlog if now - self.shown_at >= self._patience(w.card)]
         if due and now - self._paged_at >= READING:
             replaces_question = self.front.asks or self.front.rank is Rank.WAITING
             self._bring(self._take(max(due, key=_urgency)), now, read=now - self.shown_at >= self._dwell())
             self._settled_at = now + REACTION if replaces_question else now
+
+    def _next_change(self, waiting: _Waiting) -> float:
+        """Until then this card neither comes up nor lapses. Every event ticks every lens."""
+        lapses = waiting.since + NOTICE_LIFE if waiting.card.rank <= Rank.NOTICE else float("inf")
+        return min(lapses, self.shown_at + self._patience(waiting.card))
 
     def _patience(self, card: Card) -> float:
         """How long the card in front stays before this one may replace it."""
@@ -190,12 +198,13 @@ class Lens:
         self.shown_at = self._settled_at = now
         self._pages: Pages = self._paginate(card)
         self._page = self._pages_shown = 0
-        self._paged_at = float("-inf")
+        self._paged_at = self._quiet_until = float("-inf")
         self._front_closed = False
 
     def _enqueue(self, card: Card, now: float) -> None:
         self._forget(lambda other: _outdates(card, other))
         self._backlog.append(_Waiting(card, now))
+        self._quiet_until = min(self._quiet_until, self._next_change(self._backlog[-1]))
         if len(self._backlog) > MAX_WAITING_CARDS:
             self._take(min(self._backlog, key=lambda waiting: (waiting.card.rank, waiting.since)))
 
