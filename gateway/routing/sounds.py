@@ -35,6 +35,8 @@ _SWAPS = {(way[0], way[1]): 0.5 for pair in _CONFUSED for way in (pair, pair[::-
 }
 _PLURAL = 0.5
 FAR = 1.0
+# Nobody says a longer word, and weighing its sounds takes time with the square of its length.
+_LONGEST = 48
 
 
 @lru_cache(maxsize=4096)
@@ -53,6 +55,8 @@ def distance(heard: str, name: str) -> float:
         return FAR
     if first != second and first.removesuffix("s") == second.removesuffix("s"):
         return _PLURAL / length
+    if length > _LONGEST:
+        return jellyfish.levenshtein_distance(first, second) / length
     row = [0.0]
     for letter in second:
         row.append(row[-1] + _gap(letter))
