@@ -25,7 +25,7 @@ lint: $(VENV)/.dev
 
 install: system-run $(VENV)/.installed
 
-test-tools: system-test $(VENV)/.dev .tools/agents/.installed .tools/g2/.installed
+test-tools: system-test $(VENV)/.dev .tools/agents/.installed .tools/g2/.installed .tools/reference/.installed
 	$(BIN)/murmux g2 fetch
 	$(BIN)/murmux fetch-models --config tests/support/small.toml
 	$(BIN)/murmux fetch-models --config tests/support/tiny.toml
@@ -41,6 +41,13 @@ $(VENV)/.installed: pyproject.toml constraints.txt | system-run
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(PIP) --group dev
+	touch $@
+
+# Only one test needs torch, so it stays out of $(VENV). On Linux, TORCH_ARGS can name an index of CPU builds.
+.tools/reference/.installed: | system-test
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(TORCH_ARGS) torch==2.13.0
+	$(@D)/bin/pip install --quiet torch==2.13.0 sentence-transformers==6.3.0
 	touch $@
 
 .tools/node/.checked: | system-test

@@ -24,6 +24,8 @@ from relay import Profile
 
 MAX_FRAME_BYTES = 16 * 2**20
 SHUTDOWN_SECONDS = 3
+# On Linux, a client that takes no bytes for this long loses its connection.
+UNREAD_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         # uvicorn raises a signal again once it has stopped, which would cut the gateway's own shutdown short.
         yield
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A client that has stopped reading would never take its stream's last bytes.
+        for connection in list(self.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
+        await super().shutdown(sockets)
 
 
 @asynccontextmanager
@@ -103,6 +112,8 @@ def _listen(server: ServerSettings | HttpsSettings, flag: str = "--port") -> soc
         raise Unavailable("cannot_listen", message) from error
     # Accepted sockets inherit this; without it a small reply can wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if user_timeout := getattr(socket, "TCP_USER_TIMEOUT", None):
+        listener.setsockopt(socket.IPPROTO_TCP, user_timeout, UNREAD_SECONDS * 1000)
     return listener
 
 

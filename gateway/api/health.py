@@ -35,9 +35,12 @@ async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Heal
         trusted = bool(admit(request, bearer(request), PEOPLE))
     desktop = gateway.desktop.status()
     trouble = {"desktop": desktop.problem or ""} if desktop.state == "failed" else {}
+    if gateway.speech.stuck:
+        trouble["speech"] = "Whisper has stopped answering: restart murmux"
+    hears = gateway.speech.ready and not gateway.speech.stuck
     return Health(
-        ready=gateway.speech.ready and scanned,
-        speech=gateway.speech.ready,
+        ready=hears and scanned,
+        speech=hears,
         tmux=scanned and not unread,
         desktop=desktop.state,
         failing=sorted(gateway.supervisor.failing),

@@ -12,7 +12,7 @@ from litestar.params import QueryParameter
 from gateway.api.auth import device_name, holder_of
 from gateway.api.bodies import ID_PATTERN, MAX_JSON_BYTES, AnyRequest, Said, read_body, read_said
 from gateway.api.errors import describe
-from gateway.api.turns import Wait
+from gateway.api.turns import Wait, settled
 from gateway.errors import BadInput
 from gateway.journal.records import Turn, TurnState
 from gateway.service import Gateway
@@ -59,9 +59,7 @@ async def ask_plainly(
     turn = await gateway.runner.submit(
         Utterance(id=said.id or id, text=said.text, audio=said.audio, device=device, aim=aim)
     )
-    turn = await gateway.ledger.until(turn.id, _needs_user, wait)
-    gateway.devices.fetched(turn)
-    await gateway.latest.catch_up()
+    turn = await settled(request, turn.id, wait, _needs_user)
     return Response(_line(turn), media_type=MediaType.TEXT, headers={"Murmux-Turn": turn.id})
 
 

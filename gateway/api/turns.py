@@ -1,5 +1,8 @@
 """Routes that make, read and change turns."""
 
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -8,9 +11,9 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, QueryParameter
 from msgspec import Struct
 
-from gateway.api.auth import device_name, holder_of
+from gateway.api.auth import device_name, gateway_of, holder_of
 from gateway.api.bodies import AnyRequest, Note, TakesAudio, TakesTextOrAudio, read_said
-from gateway.errors import BadInput, NotFound, Unavailable
+from gateway.errors import BadInput, GatewayError, NotFound, Unavailable
 from gateway.journal.records import Turn, TurnState
 from gateway.journal.store import Store
 from gateway.service import Gateway
@@ -34,12 +37,35 @@ class AgentChoice(Struct):
     agent: str
 
 
-async def settled(gateway: Gateway, turn_id: str, seconds: float) -> Turn:
-    """The turn once it has ended or needs input, counted as shown to its device."""
-    turn = await gateway.ledger.until(turn_id, lambda turn: turn.state is TurnState.NEEDS_INPUT, seconds)
-    gateway.devices.fetched(turn)
+def _needs_input(turn: Turn) -> bool:
+    return turn.state is TurnState.NEEDS_INPUT
+
+
+async def settled(
+    request: AnyRequest, turn_id: str, seconds: float, enough: Callable[[Turn], bool] = _needs_input
+) -> Turn:
+    """The turn once it has ended or needs input, counted as shown unless its client has hung up."""
+    gateway = gateway_of(request)
+    waiting = asyncio.create_task(gateway.ledger.until(turn_id, enough, seconds))
+    leaving = asyncio.create_task(_hang_up(request))
+    try:
+        await asyncio.wait([waiting, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not waiting.done():
+            return await gateway.ledger.get(turn_id)
+        turn = waiting.result()
+        if not leaving.done():
+            gateway.devices.fetched(turn)
+    finally:
+        waiting.cancel()
+        leaving.cancel()
     await gateway.latest.catch_up()
     return turn
+
+
+async def _hang_up(request: AnyRequest) -> None:
+    with suppress(GatewayError):
+        while (await request.receive())["type"] != "http.disconnect":
+            continue
 
 
 @post("/api/transcribe", status_code=200, operation_class=TakesAudio, request_max_body_size=None)
@@ -61,7 +87,7 @@ async def ask(request: AnyRequest, gateway: NamedDependency[Gateway], wait: Wait
     turn = await gateway.runner.submit(
         Utterance(id=said.id, text=said.text, audio=said.audio, device=device, aim=aim)
     )
-    return await settled(gateway, turn.id, wait)
+    return await settled(request, turn.id, wait)
 
 
 @post("/api/agents/{name:str}/send", status_code=200)
@@ -74,7 +100,7 @@ async def send(
     turn = await gateway.ledger.until(turn.id, lambda turn: turn.intent is not None, ROUTING_SECONDS)
     if turn.problem and (refusal := _NO_SUCH_AGENT.get(turn.problem.code)):
         raise refusal(turn.problem.code, f"{turn.problem.message}. The note is kept as turn {turn.id}")
-    return await settled(gateway, turn.id, wait)
+    return await settled(request, turn.id, wait)
 
 
 @get("/api/turns")
@@ -89,8 +115,8 @@ async def list_turns(
 
 
 @get("/api/turns/{id:str}")
-async def get_turn(gateway: NamedDependency[Gateway], id: FromPath[str], wait: Wait = 0) -> Turn:
-    return await settled(gateway, id, wait)
+async def get_turn(request: AnyRequest, id: FromPath[str], wait: Wait = 0) -> Turn:
+    return await settled(request, id, wait)
 
 
 @post("/api/turns/{id:str}/cancel", status_code=200)
@@ -101,11 +127,15 @@ async def cancel_turn(gateway: NamedDependency[Gateway], id: FromPath[str]) -> T
 
 @post("/api/turns/{id:str}/route", status_code=200)
 async def route_turn(
-    gateway: NamedDependency[Gateway], id: FromPath[str], data: AgentChoice, wait: Wait = 0
+    request: AnyRequest,
+    gateway: NamedDependency[Gateway],
+    id: FromPath[str],
+    data: AgentChoice,
+    wait: Wait = 0,
 ) -> Turn:
     """Name the agent for a note that is kept until one is named."""
     await gateway.runner.dispatcher.choose_agent(id, data.agent)
-    return await settled(gateway, id, wait)
+    return await settled(request, id, wait)
 
 
 @get("/api/turns/{id:str}/audio", media_type="application/octet-stream")

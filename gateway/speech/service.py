@@ -4,7 +4,8 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 from gateway.speech.audio import RATE, decode
 from gateway.speech.errors import SpeechUnavailable
@@ -21,6 +22,7 @@ from gateway.speech.worker import Ticket, Urgency, Worker
 __all__ = ["Clip", "Recording", "Speech", "Transcript"]
 
 CONTEXT_CHARACTERS = 120
+CLOSE_SECONDS = 2
 
 
 class Clip:
@@ -56,6 +58,10 @@ class Speech:
         return self._whisper is not None
 
     @property
+    def stuck(self) -> bool:
+        return self._worker.stuck
+
+    @property
     def guesses(self) -> bool:
         # A remote server may charge for each request, and is not sent audio twice.
         return self.ready and not (self._remote and self._remote.usable)
@@ -68,7 +74,8 @@ class Speech:
         self._closing.set()
         await self._worker.close()
         if self._loading:
-            await asyncio.wait([self._loading])
+            await asyncio.wait([self._loading], timeout=CLOSE_SECONDS)
+            self._loading.cancel()
         if self._remote:
             await self._remote.close()
         self._decoders.shutdown(wait=False)
@@ -128,9 +135,23 @@ class Speech:
             self._loading.add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(self._loading)
 
+    def _fetch(self) -> Future[Path]:
+        """On a thread that the process does not wait for, because a download can stall for minutes."""
+        folder: Future[Path] = Future()
+        folder.set_running_or_notify_cancel()
+
+        def fetch() -> None:
+            try:
+                folder.set_result(ensure_model(self._settings.model, self._closing))
+            except Exception as error:
+                folder.set_exception(error)
+
+        threading.Thread(target=fetch, name="fetch-model", daemon=True).start()
+        return folder
+
     async def _load(self) -> Whisper:
         await asyncio.to_thread(load_silero)
-        folder = await asyncio.to_thread(ensure_model, self._settings.model, self._closing)
+        folder = await asyncio.wrap_future(self._fetch())
         self._check_open()
         self._whisper, complaint = await asyncio.to_thread(load_whisper, folder, self._settings)
         if complaint:

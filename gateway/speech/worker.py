@@ -54,6 +54,11 @@ class Worker:
         self._step_began: float | None = None
         self._thread = threading.Thread(target=self._work, name="whisper", daemon=True)
 
+    @property
+    def stuck(self) -> bool:
+        began = self._step_began
+        return began is not None and time.monotonic() - began > self._stuck_seconds
+
     async def run(self, steps: Steps, ticket: Ticket) -> str:
         """Cancelling this drops the job at its next step."""
         job = _Job(steps, ticket, asyncio.get_running_loop().create_future())
@@ -61,8 +66,7 @@ class Worker:
         try:
             while not job.result.done():
                 await asyncio.wait([job.result], timeout=self._stuck_seconds / 10)
-                began = self._step_began
-                if not job.result.done() and began and time.monotonic() - began > self._stuck_seconds:
+                if not job.result.done() and self.stuck:
                     raise SpeechUnavailable(
                         f"Whisper has not answered for {self._stuck_seconds:.0f} seconds: "
                         "choose a smaller speech.model, or restart murmux"

@@ -132,3 +132,8 @@ def test_clients_that_stop_reading_hold_up_nobody(gateway):
         while b"heard: now done" not in seen[-(2**17) :]:
             seen += stream.recv(2**16) or pytest.fail("the stream was closed")
         assert seen.count(b'"type":"turn.accepted"') == 61
+
+        # The socket is still not reading.
+        gateway.stop()
+        assert "timeout graceful shutdown" not in gateway.log.read_text()
+        gateway.start()

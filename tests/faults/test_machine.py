@@ -110,8 +110,10 @@ def test_a_hung_whisper_fails_its_turn_keeps_the_recording_and_lets_text_through
     gateway.speak(recording, 0, id="hung")
     typed = gateway.send("life_manager", "This one is typed.")
     hung = ended(gateway, "hung")
+    health = gateway.get("/health")
     (gateway.folder / "stall-whisper").unlink()
 
+    assert (health["ready"], "restart murmux" in health["problems"]["speech"]) == (False, True)
     assert (hung["outcome"], "Whisper has not answered" in hung["summary"]) == ("failed", True)
     assert gateway.http.get("/api/turns/hung/audio").content == recording.read_bytes()
     assert (typed["outcome"], len(fake.logged("submitted"))) == ("answered", 1)

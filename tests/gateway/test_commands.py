@@ -1,5 +1,6 @@
 """What the gateway answers by itself, and what several devices see."""
 
+import httpx
 import pytest
 
 from tests.support.gateway import Gateway, start_practice_agents, text_of
@@ -72,6 +73,21 @@ def test_notes_arrive_in_the_order_they_were_spoken(practice):
     assert replies == [f"Noted, for practice only: Errand {number}." for number in range(3)]
     started = [event["turn"] for event in practice.events(type="delivery.started")]
     assert started[-3:] == [turn["id"] for turn in turns]
+
+
+def test_a_prompt_is_not_shown_to_a_caller_who_hung_up_before_it_opened(practice):
+    tmux, yams = practice.tmux, practice.panes["yams"]
+    at_the_desk(tmux, yams, "commit it")
+    practice.agent("yams", state="waiting")
+    note = {"text": "Commit again.", "device": "impatient", "id": "hung-up"}
+    with pytest.raises(httpx.ReadTimeout):
+        practice.http.post("/api/agents/yams/send?wait=60", json=note, timeout=1)
+    tmux.keys(yams, "2")
+    wait_for(lambda: practice.events(turn="hung-up", state="needs_input"))
+
+    assert practice.ask("Yes.", device="impatient")["problem"]["code"] == "prompt_unseen"
+    assert practice.ask("No.", device="impatient")["resumes"] == "hung-up"
+    practice.turn(note, outcome="answered")
 
 
 def test_a_mute_keeps_alerts_back_and_its_end_brings_one_digest(practice, say):
