@@ -123,10 +123,10 @@ def _mentioned(candidate: Candidate, terms: set[str]) -> float:
 
 def _convinces(scored: _Scored, gate: float) -> bool:
     candidate = scored.candidate
-    if candidate.has_identifier:
+    if candidate.has_identifier or scored.names_subject:
         return True
     if candidate.similarity is None:
-        return candidate.coverage >= ENOUGH_COVERAGE or scored.names_subject
+        return candidate.coverage >= ENOUGH_COVERAGE
     return scored.evidence >= gate or candidate.coverage > ENOUGH_COVERAGE
 
 
