@@ -23,7 +23,8 @@ from gateway.settings import HttpsSettings, ServerSettings, Settings
 from relay import Profile
 
 MAX_FRAME_BYTES = 16 * 2**20
-SHUTDOWN_SECONDS = 3
+GOODBYE_SECONDS = 1
+SHUTDOWN_SECONDS = 5
 # On Linux, a client that takes no bytes for this long loses its connection.
 UNREAD_SECONDS = 180
 
@@ -42,11 +43,13 @@ class _Server(uvicorn.Server):
         yield
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        # A client that has stopped reading would never take its stream's last bytes.
-        for connection in list(self.server_state.connections):
-            if connection.transport.get_write_buffer_size():
-                connection.transport.abort()
+        # A client that has stopped reading takes neither its stream's last bytes nor the end of TLS.
+        asyncio.get_running_loop().call_later(GOODBYE_SECONDS, self._drop_clients)
         await super().shutdown(sockets)
+
+    def _drop_clients(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 @asynccontextmanager

@@ -53,13 +53,19 @@ async def settled(
         if not waiting.done():
             return await gateway.ledger.get(turn_id)
         turn = waiting.result()
-        if not leaving.done():
+        if not leaving.done() and _is_callers(request, turn):
             gateway.devices.fetched(turn)
     finally:
         waiting.cancel()
         leaving.cancel()
     await gateway.latest.catch_up()
     return turn
+
+
+def _is_callers(request: AnyRequest, turn: Turn) -> bool:
+    """A paired device is shown nothing by what another client fetches, nor another client by what it does."""
+    paired = {device_name(holder, None) for holder in gateway_of(request).tokens.holders()} - {None}
+    return device_name(holder_of(request), None) == (turn.device if turn.device in paired else None)
 
 
 async def _hang_up(request: AnyRequest) -> None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from gateway.cli import say
 from gateway.cli.client import Connection
-from gateway.cli.options import config_option
+from gateway.cli.options import config_option, program
 from gateway.config_file import load_settings
 from gateway.demo.fleet import AGENTS, PROFILES, RECORDING, practice_fleet
 from gateway.server import Serving, serving, stop_on_signal
@@ -25,7 +25,7 @@ INTRODUCTION = """\
 murmux demo. {agents} are practice agents: scripted replies, no model, and they run nothing.
 Speech recognition, routing, tmux and the summaries are the real thing. In another terminal:
   see the panes    tmux -S {socket} attach
-  use your voice   murmux talk --data-dir {data}
+  use your voice   {program} talk --data-dir {data}
 """
 INVITATION = """
 Type a note, or the path of a recording. Enter alone sends the bundled one again; Ctrl-D leaves.
@@ -52,7 +52,7 @@ def command(config: Path | None, port: int) -> None:
 async def _demo(settings: Settings, socket: Path) -> None:
     stop, data = stop_on_signal(), socket.parent / "data"
     async with serving(settings, data, load_profiles(PROFILES)) as running:
-        click.echo(INTRODUCTION.format(agents=", ".join(AGENTS), socket=socket, data=data))
+        click.echo(INTRODUCTION.format(agents=", ".join(AGENTS), socket=socket, data=data, program=program()))
         await _all_present(running)
         loop = asyncio.get_running_loop()
 

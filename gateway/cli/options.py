@@ -1,6 +1,9 @@
 """Options and output that several commands share."""
 
 import re
+import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -25,6 +28,12 @@ socket_option = click.option(
     "--tmux-socket", metavar="PATH", help="A tmux server other than the default one."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def program() -> str:
+    """How to run murmux from another terminal. After `make run` it is not on the PATH."""
+    script = Path(sys.executable).with_name("murmux")
+    return "murmux" if shutil.which("murmux") or not script.exists() else shlex.quote(str(script))
 
 
 def harmless(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from gateway.cli.options import config_option, data_dir_option, harmless, socket_option
+from gateway.cli.options import config_option, data_dir_option, harmless, program, socket_option
 from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
 from gateway.folders import TOKEN_FILE
 from gateway.server import Serving, serving, stop_on_signal
@@ -62,7 +62,7 @@ async def _serve(settings: Settings, data_dir: Path, profiles: Mapping[str, Prof
         click.echo(f"murmux is listening on {running.url}; its token is in {source}")
         if secure := running.gateway.listeners.addresses().https:
             click.echo(f"For phones it is listening on {secure[0]}")
-        click.echo("To connect a phone, run in another terminal: murmux pair")
+        click.echo(f"To connect a phone, run in another terminal: {program()} pair")
         greeting = asyncio.create_task(_greet(running))
         await stop.wait()
         greeting.cancel()
@@ -79,6 +79,6 @@ async def _greet(running: Serving) -> None:
         )
         return
     click.echo(harmless(f"Agents: {', '.join(names)}"))
-    click.echo(harmless(f'Try, in another terminal: murmux say "What is {names[0]} doing?"'))
+    click.echo(harmless(f'Try, in another terminal: {program()} say "What is {names[0]} doing?"'))
     if (default := gateway.settings.default_agent).casefold() not in map(str.casefold, names):
         click.echo(f"No agent is named {default}, so a note that names no agent will be refused.")

@@ -90,6 +90,19 @@ def test_a_prompt_is_not_shown_to_a_caller_who_hung_up_before_it_opened(practice
     practice.turn(note, outcome="answered")
 
 
+def test_a_prompt_is_not_shown_to_a_device_by_what_another_client_fetches(practice):
+    phone = {"Authorization": f"Bearer {practice.post('/api/tokens', device='phone')['token']}"}
+
+    def say(text, wait):
+        return practice.http.post(f"/api/voice/ask?wait={wait}", json={"text": text}, headers=phone).json()
+
+    asking = practice.turn(say("Tell yams to commit.", 0), state="needs_input")
+
+    assert say("Yes.", 60)["problem"]["code"] == "prompt_unseen"
+    assert say("No.", 60)["resumes"] == asking["id"]
+    practice.turn(asking, outcome="answered")
+
+
 def test_a_mute_keeps_alerts_back_and_its_end_brings_one_digest(practice, say):
     assert say("Mute alerts for an hour.")["summary"] == "alerts muted for 60 min"
     with practice.socket() as client:
