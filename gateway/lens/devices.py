@@ -207,6 +207,7 @@ class Devices:
         else:
             card = event_card(event, turn)
         for name, device in self._devices.items():
+            own, before = turn is not None and turn.device == name, (device.lens.front, device.lens.restless)
             if isinstance(event, e.PromptClosed):
                 device.lens.withdraw(partial(_shows_closed_prompt, event), now)
             elif isinstance(event, e.TurnRouted | e.TurnEnded):
@@ -214,8 +215,10 @@ class Devices:
             elif isinstance(event, e.MemoryChanged) and event.deleted:
                 device.lens.erase_private(now)
             if card:
-                self._pass_on(card, turn, device, own=turn is not None and turn.device == name)
-            device.changed.fire()
+                self._pass_on(card, turn, device, own=own)
+            # Most steps of another device's turn change nothing here.
+            if own or turn is None or device.lens.front is not before[0] or device.lens.restless != before[1]:
+                device.changed.fire()
 
     def _pass_on(self, card: Card, turn: Turn | None, device: Device, *, own: bool) -> None:
         now = time.monotonic()
