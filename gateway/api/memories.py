@@ -70,7 +70,7 @@ class UsedMemory(Struct, kw_only=True):
 class TurnMemories(Struct, kw_only=True):
     memories: list[UsedMemory] = []
     candidates: int = 0
-    ms: float = 0
+    ms: int = 0
 
 
 @post("/api/memories", responses={200: ResponseSpec(Saved, generate_examples=False, description="Known.")})

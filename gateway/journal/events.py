@@ -86,7 +86,7 @@ class DraftSaved(TurnEvent, frozen=True, kw_only=True, tag="draft.saved"):
 class MemoryUsed(TurnEvent, frozen=True, kw_only=True, tag="memory.used"):
     memories: tuple[MemoryRef, ...]
     candidates: int
-    ms: float
+    ms: int
 
 
 class DeliveryStarted(TurnEvent, frozen=True, kw_only=True, tag="delivery.started"):

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from math import ceil
 from pathlib import Path
 
 from gateway.errors import BadInput, Conflict, GatewayError, NotFound, Unavailable
@@ -121,7 +122,9 @@ class Keeper:
         if not (recall.matches or recall.candidates):
             return "", None
         used = tuple(MemoryRef(id=match.id, revision=match.revision) for match in recall.matches)
-        return _block(recall.matches), MemoryUsed(memories=used, candidates=recall.candidates, ms=recall.ms)
+        return _block(recall.matches), MemoryUsed(
+            memories=used, candidates=recall.candidates, ms=ceil(recall.ms)
+        )
 
     async def as_typed(self, note: str, used: Sequence[MemoryRef]) -> str:
         """The note with the block that followed it; or alone, once part of that block is deleted."""
