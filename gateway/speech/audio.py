@@ -19,6 +19,7 @@ Samples = NDArray[np.float32]
 # FFmpeg also reads playlists and scripts, which would make it open other files and addresses.
 _FORMATS = "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,amr"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+_CODEC_PADDING = 0.25
 _UNDECODABLE = "the audio could not be decoded: send a whole wav, flac, webm, m4a, ogg, mp3 or amr file"
 
 
@@ -41,9 +42,11 @@ def decode(data: bytes, *, max_seconds: int, max_bytes: int) -> Samples:
     if len(data) > max_bytes:
         raise too_big(max_bytes)
     try:
-        with av.open(io.BytesIO(data), "r", options=_OPTIONS, metadata_errors="ignore") as container:
+        with _open(data) as container:
             if not container.streams.audio:
                 raise BadAudio("the file has no audio track: send a recording")
+            if not container.duration or container.duration > max_seconds * av.time_base:
+                _count_packets(data, max_seconds)
             pieces = list(_resampled(_frames(container, max_seconds)))
     except (av.FFmpegError, ValueError, OSError) as error:
         raise BadAudio(_UNDECODABLE) from error
@@ -53,6 +56,22 @@ def decode(data: bytes, *, max_seconds: int, max_bytes: int) -> Samples:
     samples: Samples = np.nan_to_num(np.concatenate(pieces), copy=False, posinf=0, neginf=0)
     samples /= max(1.0, float(samples.max()), -float(samples.min()))
     return samples
+
+
+def _open(data: bytes) -> InputContainer:
+    return av.open(io.BytesIO(data), "r", options=_OPTIONS, metadata_errors="ignore")
+
+
+def _count_packets(data: bytes, max_seconds: int) -> None:
+    """Refuse a long file without the seconds that decoding takes. Its header alone may be wrong."""
+    seconds = 0.0
+    with _open(data) as container:
+        stream = container.streams.audio[0]
+        tick = float(stream.time_base or 0)
+        for packet in container.demux(stream):
+            seconds += (packet.duration or 0) * tick
+            if seconds > max_seconds + _CODEC_PADDING:
+                raise too_long(max_seconds)
 
 
 def _frames(container: InputContainer, max_seconds: int) -> Iterator[av.AudioFrame]:
@@ -66,8 +85,7 @@ def _frames(container: InputContainer, max_seconds: int) -> Iterator[av.AudioFra
         for frame in frames:
             if isinstance(frame, av.AudioFrame) and frame.sample_rate:
                 seconds += frame.samples / frame.sample_rate
-                # Lossy codecs pad a little.
-                if seconds > max_seconds + 0.25:
+                if seconds > max_seconds + _CODEC_PADDING:
                     raise too_long(max_seconds)
                 yield frame
 

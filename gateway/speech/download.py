@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import httpx
-from huggingface_hub import hf_hub_url, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from gateway.speech.errors import SpeechUnavailable
@@ -18,7 +18,7 @@ Report = Callable[[str, int, int | None], None]
 """Told a file's name, the bytes so far, and its size if known. It may raise, to stop the download."""
 
 ATTEMPTS = 3
-TIMEOUT = httpx.Timeout(120, connect=15)
+TIMEOUT = httpx.Timeout(max(60, constants.HF_HUB_DOWNLOAD_TIMEOUT), connect=15)
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -40,6 +40,8 @@ class Download:
             target.unlink(missing_ok=True)
             target.symlink_to(cached)
             return True
+        if constants.HF_HUB_OFFLINE:
+            return False
         failure = ""
         for _ in range(ATTEMPTS):
             try:

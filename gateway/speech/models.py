@@ -197,7 +197,7 @@ class _Installation:
                     return folder
         raise SpeechUnavailable(
             f"Hugging Face offers no Whisper model at {repository}: check speech.model, "
-            "and set HF_TOKEN if the repository is private"
+            "that HF_HUB_OFFLINE is not set, and that HF_TOKEN is if the repository is private"
         )
 
     def _report(self, name: str, done: int, size: int | None) -> None:

@@ -58,6 +58,8 @@ class Phrase:
     """It starts with the last seconds of the phrase before it."""
     faint: bool = False
     """The detector was never certain, so it may be a noise."""
+    lead: float = 0
+    """Seconds of silence at its start."""
 
     @property
     def seconds(self) -> float:
@@ -134,7 +136,8 @@ class Segmenter:
 
     def _phrase(self, held: list[_Frame], version: int | None) -> Phrase:
         faint = max(frame.chance for frame in held) < CERTAIN
-        return Phrase(np.concatenate([frame.samples for frame in held]), version, self._overlaps, faint)
+        lead = FRAME_SECONDS * next((at for at, frame in enumerate(held) if frame.chance >= LIKELY), 0)
+        return Phrase(np.concatenate([frame.samples for frame in held]), version, self._overlaps, faint, lead)
 
     def _accept(self, frame: _Frame) -> None:
         self._open += [*self._gap, frame]

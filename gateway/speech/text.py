@@ -15,6 +15,9 @@ _ACRONYMS = frozenset(
     {"ai", "api", "aws", "cd", "ci", "cli", "db", "gpu", "llm", "ml", "qa", "sdk", "sql", "ui"}
 )
 _LOOP = re.compile(r"(.+?)\1{2,}")
+_TERMS, _AGENTS, _CLOSING = "We use", "My coding agents are", "Tell them or ask them what to do"
+_CHINESE = "以下是普通话的句子"
+_BETWEEN_ITEMS = re.compile(f"[,.。]|{_TERMS}|{_AGENTS}|{_CLOSING}|{_CHINESE}")
 LONGEST_NAME = 40
 ECHO_WORDS = 4
 LOOP_COMPRESSION = 2.4
@@ -44,16 +47,16 @@ def hint(names: Sequence[str], vocabulary: Sequence[str], wake_phrase: str, lang
     agents, terms = _listed(map(speakable, names)), _listed(vocabulary)
     if language == "en":
         sentences = [
-            terms and f"We use {terms}",
+            terms and f"{_TERMS} {terms}",
             wake_phrase[:1].upper() + wake_phrase[1:],
-            agents and f"My coding agents are {agents}. I tell them or ask them what to do",
+            agents and f"{_AGENTS} {agents}. {_CLOSING}",
         ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
     # English words around the names would invite a translation.
     listed = _listed([terms, wake_phrase if wake_phrase != WAKE_PHRASE else "", agents])
     if language == "zh":
         # Without a sentence to copy, Whisper mixes traditional and simplified characters.
-        return f"{listed}。以下是普通话的句子。".lstrip("。")
+        return f"{listed}。{_CHINESE}。".lstrip("。")
     return listed and f"{listed}."
 
 
@@ -99,10 +102,15 @@ def without_loop(text: str) -> str:
 
 
 def echoes(text: str, prompt: str) -> bool:
-    """Whether the text recites a stretch of the prompt that is longer than a name."""
-    said, told = words(text), f" {' '.join(words(prompt))} "
-    stretches = (said[start : start + ECHO_WORDS] for start in range(len(said) - ECHO_WORDS + 1))
-    return any(f" {' '.join(stretch)} " in told for stretch in stretches)
+    """Whether the text recites a stretch of the prompt, other than one long name or term."""
+
+    def spaced(said: list[str]) -> str:
+        return f" {' '.join(said)} "
+
+    said, told = words(text), spaced(words(prompt))
+    items = "|".join(spaced(words(item)) for item in _BETWEEN_ITEMS.split(prompt))
+    stretches = (spaced(said[at : at + ECHO_WORDS]) for at in range(len(said) - ECHO_WORDS + 1))
+    return any(stretch in told and stretch not in items for stretch in stretches)
 
 
 def join(before: str, after: str, *, overlapping: bool = False) -> str:

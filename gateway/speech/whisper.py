@@ -30,6 +30,7 @@ COMMAND_SECONDS = 4.5
 """Up to here a note is a command, and speed matters most."""
 COMMAND_WINDOW, PROSE_WINDOW = 5.5, 10.0
 PADDING_SECONDS, EXTRA_PADDING_SECONDS = 3.0, 7.0
+LEAD_SECONDS = 0.25
 SHORTEST_HALVED = 6.0
 BEAM = 4
 NO_SPEECH = 0.5
@@ -48,6 +49,11 @@ def _sound(heard: _Hearing, hint: str, seconds: float) -> bool:
     # People say two or three words a second, and long silences have been taken out.
     too_few = len(words(heard.text)) < max(1, 0.8 * (seconds - 2))
     return not (too_few or heard.cut_short or echoes(heard.text, hint))
+
+
+def _with_lead(phrase: Phrase) -> Samples:
+    """Speech that starts at once sounds like the middle of a sentence, and Whisper supplies a beginning."""
+    return np.pad(phrase.samples, (max(0, round((LEAD_SECONDS - phrase.lead) * RATE)), 0))
 
 
 def _quietest(samples: Samples) -> int:
@@ -82,7 +88,7 @@ class Whisper:
             if self._chance_of_no_speech(phrase.samples) > NO_SPEECH:
                 return ""
             yield
-        return (yield from self._hear(phrase.samples, hint, context, beam=beam))
+        return (yield from self._hear(_with_lead(phrase), hint, context, beam=beam))
 
     def _chance_of_no_speech(self, samples: Samples) -> float:
         """Whisper's own opinion, which is worth having only without a prompt."""

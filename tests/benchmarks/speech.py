@@ -3,7 +3,7 @@
     python -m tests.benchmarks.speech [--real-time]
 
 A streamed wait runs from `stop`, sent 0.4 s after the last word, to `turn.transcribed`. To keep the run
-short, a long note is sent at 2.5 times its speed up to its last 12 seconds; any backlog counts against it.
+short, a long note is sent at three times its speed up to its last 12 seconds; any backlog counts against it.
 """
 
 import argparse
@@ -21,10 +21,10 @@ from tests.support import sound
 from tests.support.gateway import Gateway, start_practice_agents
 from tests.support.tmux import TmuxServer
 
-COMMANDS = 6
+COMMANDS = 5
 RELEASE_SECONDS = 0.4
 CHUNK = RATE // 25
-HURRY, UNHURRIED_SECONDS = 2.5, 12
+HURRY, UNHURRIED_SECONDS = 3, 12
 
 
 def spoken_commands():

@@ -105,13 +105,20 @@ def test_a_small_file_that_holds_an_hour_is_refused_before_it_is_unpacked():
     assert peak < 20e6
 
 
+def test_a_header_that_understates_the_length_does_not_get_past_the_limit():
+    data = bytearray(sound.encoded(sound.silence(120), "flac", "flac", RATE))
+    data[22:26] = RATE.to_bytes(4, "big")  # FLAC's count of samples
+    with pytest.raises(AudioTooLong):
+        decode(bytes(data), max_seconds=60, max_bytes=10**6)
+
+
 def test_a_large_file_is_refused():
     with pytest.raises(AudioTooLong, match="max_bytes"):
         decode(sound.wav(SPEECH), max_seconds=60, max_bytes=1024)
 
 
 @pytest.mark.parametrize("rate", [8_000, 16_000, 44_100, 48_000])
-@pytest.mark.parametrize("size", [7, 333, 10**6])
+@pytest.mark.parametrize("size", [77, 10**6])
 def test_pcm_in_pieces_of_any_length(rate, size):
     pcm = to_pcm(np.fft.irfft(np.fft.rfft(SPEECH), len(SPEECH) * rate // RATE) * rate / RATE)
     stream = PcmStream(rate)

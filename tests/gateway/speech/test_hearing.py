@@ -72,6 +72,11 @@ async def test_the_prompt_follows_the_fleet_and_the_vocabulary(speech_with):
     assert names_agent(await uploaded(speech, QUESTION), "yamz")
 
 
+async def test_the_prompt_lends_no_word_to_speech_that_starts_at_once(speech_with):
+    heard = await uploaded(speech_with(["kiwi", "zephyr", "orca"]), load("speech/abrupt-start.flac"))
+    assert plain(heard) == "tell kiwi to restart the server"
+
+
 @both_ways
 async def test_noise_gives_no_words(speech_with, hear):
     speech = speech_with()

@@ -37,9 +37,13 @@ def test_a_long_silence_is_shortened_and_does_not_strand_a_short_phrase():
 
 
 def test_a_long_phrase_is_cut_in_its_longest_pause():
-    (first, second), _ = segment([(1, 80), (0, 4), (1, 40), (0, 10), (1, 40), (0, 4), (1, 100)])
-    assert 124 < first.samples[-1] < 134
+    (first, second), _ = segment([(1, 130), (0, 4), (1, 40), (0, 10), (1, 40), (0, 4), (1, 100)])
+    assert 174 < first.samples[-1] < 184
     assert not second.overlaps
+
+
+def test_a_breath_is_not_left_as_a_phrase_of_its_own():
+    assert len(segment([(1, LIVE.at_best_pause - 10), (0, 10), (0.4, 3), (0, 50)])[0]) == 1
 
 
 def test_speech_without_a_pause_is_cut_with_an_overlap():

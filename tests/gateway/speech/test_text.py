@@ -56,6 +56,8 @@ def test_reciting_the_hint_is_noticed_but_naming_an_agent_is_not():
     told = hint(["yams", "life_manager", "para"], [], "", "en")
     assert echoes("Yams, life manager, Para.", told)
     assert not echoes("Life manager, ask Para.", told)
+    assert echoes("Ask them what to do.", told)
+    assert not echoes("Stop my cool web app.", hint(["my-cool-web-app"], [], "", "en"))
 
 
 def test_a_transcript_holds_no_control_characters_and_is_never_only_punctuation():
