@@ -16,7 +16,7 @@ BUSY = (State.THINKING, State.WAITING, State.COMPACTING)
 AT_REST = (State.IDLE, State.ERROR)
 
 # How long, in seconds, frames must agree before they are believed.
-_PROMPT = 0.05
+_PROMPT = 0.15
 _MARKED_END = 0.03
 _UNMARKED_END = 0.2
 _AFTER_PROMPT = 0.8
@@ -188,10 +188,14 @@ class Tracker:
         if self._before is None:
             return False
         old, turn = last_turn(self._before), last_turn(reading)
-        if old.message and turn.message:
-            same = _same_end(old.message, turn.message)
-            if not same or _times(turn.message, reading) > _times(turn.message, self._before):
-                return False
+        earlier = self._before.exchanges
+        if 0 < len(earlier) < len(reading.exchanges) and reading.exchanges[: len(earlier)] == earlier:
+            return False
+        # A tall note may have pushed it out of `_before` altogether.
+        if turn.reply and not self._is_new(turn):
+            return True
+        if old.message and turn.message and not _same_end(old.message, turn.message):
+            return False
         said = (f"{each.reply or ''}{each.error or ''}" for each in (old, turn))
         return _same_end(*said) and turn.interrupted == old.interrupted
 
@@ -253,7 +257,8 @@ class Tracker:
     def _shown_ending(self, reading: Reading) -> Ending:
         turn = last_turn(reading)
         # An early interrupt takes the message off the screen again, which leaves the turn before it.
-        other = self._asked is not None and bare(turn.message) != bare(self._asked)
+        replaced = not _same_end(turn.message, self._asked) if turn.message else not turn.reply
+        other = self._asked is not None and (replaced or _same_end(reading.draft, self._asked))
         if not self._is_new(turn) and not turn.error and (self._stopping or other):
             return Ending(kind="interrupted")
         if self._has_not_begun(reading):
@@ -286,10 +291,6 @@ def _same_end(one: str | None, other: str | None) -> bool:
     """Whether they may be one text, of which a screen has lost more or less of the top."""
     short, long = sorted((bare(one), bare(other)), key=len)
     return long.endswith(short) if short else not long
-
-
-def _times(message: str, reading: Reading) -> int:
-    return sum(_same_end(turn.message, message) for turn in reading.exchanges)
 
 
 def _key(turn: Exchange) -> str:

@@ -99,6 +99,25 @@ def test_nor_is_it_when_more_of_it_comes_into_view():
     assert film.endings == [("answered", "New answer.")]
 
 
+def test_nor_when_a_turn_further_up_with_the_same_message_comes_into_view():
+    film = Film()
+    film.tracker.submitted("earlier", frame("idle", OLD), film.now)
+    assert film.show(frame("idle", Exchange(message="lier", reply="Older still."), OLD), 2) is State.THINKING
+
+
+def test_nor_when_the_note_in_the_box_hid_all_of_it():
+    film = Film()
+    film.tracker.submitted("go", frame("idle"), film.now)
+    assert film.show(frame("idle", OLD), 2) is State.THINKING
+
+
+def test_a_repeated_answer_whose_message_has_scrolled_away_is_an_answer():
+    film = Film()
+    film.show(frame("thinking", ASKED), 1)
+    film.show(frame("idle", Exchange(message=None, reply=OLD.reply, ended=True)), 1)
+    assert film.endings == [("answered", OLD.reply)]
+
+
 def test_a_message_that_bounces_back_was_interrupted():
     film = Film()
     film.show(frame("thinking", OLD, ASKED), 1)
