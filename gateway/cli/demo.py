@@ -44,6 +44,9 @@ def command(config: Path | None, port: int) -> None:
             server=replace(mine.server, port=port),
             speech=mine.speech,
             hud=mine.hud,
+            # A first look is worth neither a second model's download nor a hand on the real desktop.
+            memory=replace(mine.memory, enabled=False),
+            desktop=replace(mine.desktop, enabled=False),
             tmux=RelaySettings(socket=str(socket)),
         )
         asyncio.run(_demo(settings, socket))

@@ -91,6 +91,8 @@ def test_every_event_survives_the_journals_encoding(kind, data):
         if f.required and f.name != "prompt"
     }
     extra = {"prompt": st.just(PROMPT)} if "prompt" in kind.__struct_fields__ else {}
+    if kind is e.Snapshot:
+        extra = {"prompts": st.just({"yams": PROMPT}), "turns": st.just([NEW])}
     event = kind(seq=1, at=START, **data.draw(st.fixed_dictionaries(required | extra)))
 
     assert msgspec.json.decode(msgspec.json.encode(event), type=e.Event) == event
