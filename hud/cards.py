@@ -20,7 +20,10 @@ _LIST_MARKER = re.compile(r" *(?:\d{1,2}\. |- )?")
 
 
 class Card(Struct, frozen=True):
-    """`text` is the headline with any question; `detail` is shown whole, however many pages that takes."""
+    """`text` is the headline with any question; `detail` is shown whole, however many pages that takes.
+
+    Under "waiting for your input: <question>", the detail's wraps are marked.
+    """
 
     text: str
     detail: str = ""
@@ -31,19 +34,35 @@ def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
     """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
     options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
     text = _question_first(fold(card.text), profile)
-    return _paginate(_lines([text, card.detail, *options], profile), profile) or [[""]]
+    detail = _command_lines(card.detail, profile) if _is_prompt(card) else _lines([card.detail], profile)
+    return _paginate([*_lines([text], profile), *detail, *_lines(options, profile)], profile) or [[""]]
+
+
+def _is_prompt(card: Card) -> bool:
+    """Not judged by its options, since the detail must take the same pages with them and without."""
+    _, waiting, question = card.text.partition("waiting for your input")
+    # A digest's headline goes on after the question.
+    return bool(waiting) and (question.endswith("?") or "?" not in question)
 
 
 def _lines(parts: list[str], profile: DeviceProfile) -> list[str]:
-    stand_ins = str.maketrans(dict(profile.stand_ins))
     wrapper = _Wrapper(profile)
-    return [
-        piece
-        for part in parts
-        if part.strip()
-        for line in fold(part).translate(stand_ins).rstrip().lstrip("\n").split("\n")
-        for piece in wrapper.wrap(line)
-    ]
+    return [piece for part in parts for line in _drawable(part, profile) for piece in wrapper.wrap(line)]
+
+
+def _drawable(text: str, profile: DeviceProfile) -> list[str]:
+    drawn = fold(text).translate(str.maketrans(dict(profile.stand_ins)))
+    return drawn.rstrip().lstrip("\n").split("\n") if text.strip() else []
+
+
+def _command_lines(command: str, profile: DeviceProfile) -> list[str]:
+    """A line break starts another command and a space another argument, so a wrap must pass for neither."""
+    lines, wrapper = _drawable(command, profile), _Wrapper(profile)
+    # A stand-in may be too wide for the margin, so its first glyph serves.
+    new_line, same_word = (profile.stand_ins.get(mark, mark)[0] for mark in ":+")
+    if all(wrapper.fits(line) for line in lines) and not (lines and lines[0].startswith(new_line)):
+        return lines
+    return [row for line in lines for row in wrapper.wrap_marked(line, new_line, same_word)]
 
 
 def _question_first(text: str, profile: DeviceProfile) -> str:
@@ -79,10 +98,10 @@ class _Wrapper:
         current, has_word = self._indent(len(line) - len(content)), False
         for spaced in _WORDS.findall(content):
             word = spaced.lstrip(" ")
-            if self._fits(current + spaced):
+            if self.fits(current + spaced):
                 current += spaced
             else:
-                if has_word and (self._fits(indent + word) or not self._fits(current + " WWWW")):
+                if has_word and (self.fits(indent + word) or not self.fits(current + " WWWW")):
                     yield current
                     current = indent
                 elif has_word:
@@ -91,6 +110,21 @@ class _Wrapper:
                 yield from full
             has_word = True
         yield current if has_word else ""
+
+    def wrap_marked(self, line: str, new_line: str, same_word: str) -> Iterator[str]:
+        """The margin says whether a row starts a line, or goes on with a word; it is blank otherwise."""
+        current, has_word = f"{new_line} ", False
+        for spaced in _WORDS.findall(line):
+            word = spaced.lstrip(" ")
+            if not has_word:
+                spaced = self._indent(len(spaced) - len(word)) + word
+            elif not self.fits(current + spaced):
+                yield current
+                current, spaced = "  ", word
+            *full, current = self._split(current, spaced, f"{same_word} ")
+            yield from full
+            has_word = True
+        yield current.rstrip()
 
     def _split(self, current: str, word: str, indent: str) -> Iterator[str]:
         used = self._measure(current)
@@ -105,7 +139,7 @@ class _Wrapper:
     def _indent(self, spaces: int) -> str:
         return " " * min(spaces, self._width // 2 // self._widths[" "], self._max_glyphs // 2)
 
-    def _fits(self, line: str) -> bool:
+    def fits(self, line: str) -> bool:
         return len(line) <= self._max_glyphs and self._measure(line) <= self._width
 
     def _measure(self, line: str) -> int:

@@ -10,7 +10,8 @@ def _cues(*patterns: str) -> re.Pattern[str]:
 PLEASANTRY = re.compile(
     r"(?:(?:perfect|great|excellent|awesome|absolutely|sure|ok(?:ay)?|alright|got it|understood|thanks"
     r"|sorry)\b"
-    r"[\w ]{0,12}[.!]$|you(?:'re| are) (?:absolutely |totally )?(?:right|correct)\W*$"
+    r"[\w ]{0,12}[.!]$|you(?:'re| are) (?:absolutely |totally )?(?:right|correct)"
+    r"(?:\W*$|\W+(?:and )?(?:I apologi[sz]e|(?:I'm )?sorry|my (?:mistake|apologies))[\w ]*\W*$)"
     r"|(?:good|great|nice|fair) \w+\W*$"
     r"|(?:now )?I (?:now )?(?:see|understand|have)(?: it"
     r"| (?:the|a) (?:\w+ )?(?:picture|issue|problem))?(?: \w+)?[.!:]$"
@@ -23,7 +24,8 @@ PLEASANTRY = re.compile(
 )
 # How the agent worked, rather than what came of it.
 NARRATION = re.compile(
-    r"I(?:'ve| have)? (?:looked|read|checked|traced|investigated|reviewed|dug|went|analy[sz]ed|examined"
+    r"I(?:'ve| have)? (?:also |then |first )?(?:looked|(?:re-)?read|checked|traced(?!.* to )"
+    r"|investigated|reviewed|dug|went|analy[sz]ed|examined"
     r"|started|began|benchmarked|profiled|searched|compared|explored|took a|spent)\b"
     r"(?!.*(?:[:;]| - |\b(?:but|and (?:it|the|found|there|everything))\b))",
 )
@@ -56,6 +58,8 @@ CAVEAT = _cues(
     r"|left (?:\w+ )?(?:alone|as)",
     r"I only|only (?:tested|works|covers)|downtime|be aware|careful|won't|will not|must be|needs? to be"
     r"|requires?|workaround|temporar\w+|trade-?off|downside|deprecated|read-only|catch is",
+    # Without the repair, the mishap before it would seem to stand.
+    r"I(?:'ve| have)? (?:\w+ )?(?:restored|recovered|reverted|undid|undone) (?:it|them|that)",
 )
 NO_TROUBLE = _cues(
     r'"\w+"',
@@ -85,11 +89,12 @@ CAUSE = _cues(
     r"(?:root )?cause[ds]?|culprit|the (?:\w+ ){0,2}(?:bug|problem|issue|reason|bottleneck|slowdown"
     r"|failure|crash|error|leak|hang) (?:is|was)"
     r"|^(?:problem|issue|bug)(?=:)",
-    r"turn(?:s|ed) out|(?:is|was|it's|that's) (?:\w+ )?because|comes from|due to|found",
+    r"turn(?:s|ed) out|(?:is|was|it's|that's) (?:\w+ )?because|comes? from|due to|found|traced .{1,60} to",
+    r"my (?:best )?(?:guess|theory|hunch)|I suspect|(?:which|that) is why",
 )
 ADVICE = _cues(
     r"recommend\w*|I(?:'d| would)|suggest|alternatively|(?:we|I) could|verdict|conclusion|next steps?|next"
-    r"|the (?:best|safest|simplest|most)",
+    r"|the (?:best|safest|simplest|most|fastest)|winner|wins",
     r"intended|by design|safe to|you (?:can|should|must)|needs? to|^to \w+ [^,]{0,50}(?=,)|I'll|I will",
 )
 TROUBLE_SECTION = _cues(

@@ -24,6 +24,7 @@ _FOREIGN_RUN = re.compile(f"[{_FOREIGN}](?:[ 0-9,،、，\u200c\u200d]{{0,8}}[{_
 _PLAIN = re.compile(r"[ -~\n]*")
 _ODD = re.compile(r"[^ -~\n]")
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿⁱ]+")
+_TIMES_DOT = re.compile(r"(?<=[\d)])[·∙](?=[\w(])|(?<=\b[a-zA-Z])[·∙](?=[\w(])")
 _SUBSCRIPT = re.compile("[₀-₉₊₋]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
@@ -45,7 +46,8 @@ def fold(text: str) -> str:
         return text
     folded = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
     folded = _EMOJI_STYLE.sub("", folded)
-    folded = _SUPERSCRIPT.sub(lambda run: "^" + anyascii(run[0]), folded)
+    folded = _SUPERSCRIPT.sub(_exponent, folded)
+    folded = _TIMES_DOT.sub("*", folded)
     folded = _SUBSCRIPT.sub(lambda run: "_" + anyascii(run[0]), folded)
     if _GREEK_OR_CYRILLIC.search(folded):
         folded = _LETTERS.sub(_fold_word, folded)
@@ -59,13 +61,19 @@ def unreadable_script(text: str) -> str | None:
     if counts["Japanese"]:
         counts["Japanese"] += counts.pop("Chinese")
     script = max(counts, key=counts.__getitem__)
-    # Counted against words, as one such character says about as much as a short word.
-    return script if counts[script] > 3 * len(re.findall(r"[A-Za-z]+", text)) else None
+    # Of "3 tests 没有 pass" a wearer would read only the English, and so the opposite.
+    letters_per_word = 1 if script in ("Chinese", "Japanese", "Korean") else 3
+    return script if counts[script] > letters_per_word * len(re.findall(r"[A-Za-z]+", text)) else None
 
 
 def without_escapes(text: str) -> str:
     """Prose as a terminal would have shown it: no colour codes, and nothing invisible."""
     return _UNSEEN.sub("", _ESCAPES.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
+
+
+def _exponent(run: re.Match[str]) -> str:
+    power = anyascii(run[0])
+    return f"^({power})" if re.search(r".[+-]", power) else f"^{power}"
 
 
 def _name_scripts(text: str) -> str:

@@ -11,7 +11,7 @@ _LINK = re.compile(r"https?://(?:[^/\s@]{1,200}@)?(?:www\.)?([\w.:-]*\w)([/?#][^
 _PATH = re.compile(r"(?<![\w/.@~:\[\]-])~?/?(?:[\w.@\[\]-]+/)+([\w.@\[\]-]*\w)(/?)(?::\d+(?:[-:]\d+)?)?")
 _HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])([0-9a-f]{7})[0-9a-f]{5,57}\b")
 _DECORATION = re.compile("[\U0001f300-\U0001faff✨⭐⚡ℹ]\ufe0f?")
-_MEANINGFUL = frozenset("🔴🟥🟡🟨🟢🟩🚫🛑🚨👍👎")
+_MEANINGFUL = frozenset("🔴🟥🟡🟨🟢🟩🚫🛑🚨👍👎💥")
 _OPENER = re.compile(
     r"^(?:(?:perfect|great|excellent|awesome|absolutely|sure|ok(?:ay)?|alright|got it"
     r"|good (?:news|catch|question)|honestly|basically|actually|so|now|also|and|overall|additionally"

@@ -68,7 +68,13 @@ def _judge_exact(said: Utterance, mention: Mention, form: str) -> Intent | None:
 def _may_be_a_word(said: Utterance, mention: Mention, form: str) -> bool:
     """The looser the form of address, the less it takes to doubt that the agent is meant."""
     leaning = said.leaning(mention)
-    person, thing = said.is_one_of("people", mention), said.is_one_of("daily_life", mention)
+    thing = said.is_one_of("daily_life", mention)
+    # Doctors are "the docs", never "docs".
+    person = said.is_one_of("people", mention) and (
+        form == "implied"
+        or said.frames("clue.article", mention)
+        or said.words[mention.start].text in grammar.vocabulary("people")
+    )
     if form == "told":
         # "Get the docs to the lawyer", "I want yams to go with the roast", "ask billing at the clinic".
         signs = thing + said.frames("clue.article", mention) + said.frames("clue.weakly_told", mention)
@@ -87,6 +93,11 @@ def _may_open_a_list(said: Utterance, mention: Mention, leaning: int, *, person:
     """A name and a comma also open "Yams, carrots and onions" and "Max, dinner is ready"."""
     if said.says("clue.errand") and (thing or said.says("clue.reminder")):
         return True
+    if _is_coined(said, mention) and _is_technical(said, mention):
+        return False
+    others = (other for other in said.mentions if other.agents == mention.agents and other is not mention)
+    if thing and any(said.frames("clue.article", other) for other in others if other.fit is Fit.EXACT):
+        return leaning <= 0
     speaks_to = grammar.vocabulary("verbs") | grammar.vocabulary("function")
     rest = said.words[mention.end :]
     listed = said.frames("clue.list", mention)
@@ -104,6 +115,8 @@ def _name_runs_on(said: Utterance, mention: Mention, form: str) -> bool:
     extra = rest[0].text
     if extra == "v" or (extra[0] == "v" and extra[1:].isdigit()):
         return True
+    if extra == "one" and said.frames("clue.article", mention):
+        return False
     name_ends = len(rest) > 1 and rest[1].text in grammar.vocabulary("after_name")
     if extra.isdigit() or extra in NUMBERS:
         return name_ends or rest[0].pause or (len(rest) > 1 and rest[1].text in ("the", "i", "we", "it"))
@@ -237,7 +250,7 @@ def _is_about(said: Utterance, mention: Mention) -> bool:
         return leaning >= 0
     if said.is_one_of("verbs", mention) and said.frames("clue.verb", mention) and not acts:
         return leaning > 0
-    return leaning >= 0 or said.frames("clue.should", mention)
+    return leaning + acts >= 0 or said.frames("clue.should", mention)
 
 
 def _is_surely_about(said: Utterance, mention: Mention) -> bool:
@@ -272,5 +285,8 @@ def _is_technical(said: Utterance, mention: Mention) -> bool:
 
 
 def _is_coined(said: Utterance, mention: Mention) -> bool:
-    """A name of several words, or with a number, is rarely said by chance."""
+    """A name of several words, or with a number, is rarely said by chance, unlike "check out"."""
+    first, last = said.words[mention.start].text, said.words[mention.end - 1].text
+    if first in grammar.vocabulary("verbs") and last in grammar.vocabulary("function"):
+        return False
     return mention.end - mention.start > 1 or not said.spoken(mention).isalpha()

@@ -18,6 +18,7 @@ _SAME_LABEL = 0.1
 _LONGEST_ANSWER = 30
 _LONGEST_NAME = 3
 _LONGEST_MUMBLE = 2
+_LONGEST_REMARK = 5
 
 
 def answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -> Intent | None:
@@ -25,6 +26,8 @@ def answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -> Intent
     spoken = line(words[:_LONGEST_ANSWER])
     choice: tuple[str, ...] = ()
     if said.text.rstrip().endswith("?") and not grammar.match("answer.no_and", spoken):
+        return None
+    if grammar.match("answer.nod", spoken):
         return None
     if grammar.match("answer.yes", spoken):
         choice = ("yes",)
@@ -57,9 +60,12 @@ def partial_answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -
         return None
     option_words = {word.text for label in prompt.options for word in split(label)}
     content = {word.text for word in words} - grammar.vocabulary("function")
+    leaning = grammar.leaning(words)
+    has_subject = leaning or any(map(said.says, ("clue.new_subject", "clue.to_a_person", "clue.addition")))
     doubtful = (
         grammar.match("answer.doubtful", spoken)
-        or (len(words) <= _LONGEST_MUMBLE and grammar.leaning(words) >= 0)
+        or (len(words) <= _LONGEST_MUMBLE and leaning >= 0)
+        or (len(words) <= _LONGEST_REMARK and not has_subject)
         or (len(words) <= 6 and len(content & option_words) * 2 >= len(content) > 0)
     )
     return unclear if doubtful else None
@@ -155,7 +161,7 @@ def pick(said: Utterance, candidates: tuple[str, ...]) -> Intent | None:
         return Intent(Kind.PICK, agent, "names the agent", addressed=True) if agent else unclear
     if agent := _numbered(said.line, candidates):
         return Intent(Kind.PICK, agent, "chooses from the list")
-    if len(candidates) == 1 and said.says("pick.yes"):
+    if len(candidates) == 1 and said.says("pick.yes") and not said.says("answer.nod"):
         return Intent(Kind.PICK, candidates[0], "confirms the agent")
     if said.says("pick.default"):
         return Intent(Kind.PICK, said.context.default, "chooses the default agent")

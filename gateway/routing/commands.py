@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import structs
+
 from gateway.routing.grammar import match, match_keywords
 from gateway.routing.intent import Command, Intent, Kind
 from gateway.routing.names import Fit, Mention
@@ -64,9 +66,14 @@ def _without_name(said: Utterance) -> Intent | None:
 
 def _with_name(said: Utterance) -> Intent | None:
     for meaning in _FOR_AN_AGENT:
-        for mention, _ in said.naming(f"agent.{meaning}"):
-            if not _is_no_agent(said, mention):
-                return _for_agent(said, meaning, mention)
+        for mention, found in said.naming(f"agent.{meaning}"):
+            if _is_no_agent(said, mention):
+                continue
+            intent = _for_agent(said, meaning, mention)
+            if intent.kind is Kind.INTERRUPT and (rest := found.groupdict().get("rest")):
+                first = said.words[-len(re.findall("[ ,]", rest))]
+                return structs.replace(intent, text=said.text[first.start :].strip())
+            return intent
     return None
 
 
@@ -76,6 +83,8 @@ def _for_agent(said: Utterance, meaning: Kind | Command, mention: Mention) -> In
         return said.ask_about(mention)
     if isinstance(meaning, Command):
         return _local(meaning, agent, mention.line(said.words))
+    if meaning is Kind.INTERRUPT and said.frames("clue.no_order", mention):
+        meaning = Kind.STATUS
     if _may_be_a_thing(said, mention) or (meaning is Kind.INTERRUPT and _is_risky(said, mention)):
         return said.ask(f'"{said.spoken(mention)}" may not mean the agent', agent, said.context.default)
     return Intent(meaning, agent, f"{meaning} of a named agent", addressed=True)

@@ -68,7 +68,7 @@ class Intent(Struct, frozen=True):
     period: str | None = None
     # "yes", "no", or labels exactly as the prompt has them.
     choice: tuple[str, ...] = ()
-    # The words after a "no", or with no choice the free-text answer, as they were spoken.
+    # As they were spoken: the words after a "no" or an interrupt, or with no choice the free-text answer.
     text: str | None = None
     # For ASK: the likeliest agents, best first. Empty when nothing points to any.
     candidates: tuple[str, ...] = ()

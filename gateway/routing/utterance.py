@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -90,13 +91,23 @@ def read(text: str, context: Context) -> Utterance:
     if len(text) > 2 * _READ_AT_EACH_END:
         words = split(f"{text[:_READ_AT_EACH_END]} etc {text[-_READ_AT_EACH_END:]}")
     else:
-        words = split(text)
+        words = _said_once(split(text))
     wake = _wake_length(words, context.wake_phrase)
     named = mentions(words, context) if wake else []
     # A wake phrase that is an agent's name is an address as well.
     if not any(mention.fit is Fit.EXACT and mention.start < wake for mention in named):
         words = words[wake:]
     return Utterance(text, context, words, line(words[:_LONGEST_LINE]), mentions(words, context), wake > 0)
+
+
+def _said_once(words: list[Word]) -> list[Word]:
+    """Said twice, "go back" means no more than it does once."""
+    phrases: list[list[Word]] = [[]]
+    for word in words:
+        phrases[-1].append(word)
+        if word.pause:
+            phrases.append([])
+    return [word for _, same in groupby(phrases, line) for word in next(same)]
 
 
 def _wake_length(words: list[Word], wake_phrase: str) -> int:

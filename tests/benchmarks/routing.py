@@ -12,7 +12,9 @@ from pathlib import Path
 
 from gateway.routing import Context, route
 
-SETS = sorted((Path(__file__).parents[1] / "data" / "routing").glob("*.jsonl"))
+SETS = sorted(
+    (Path(__file__).parents[1] / "data" / "routing").glob("*.jsonl"), key=lambda path: (len(path.stem), path)
+)
 FLEET = ("yams", "life_manager", "api-gateway", "frontend2", "glasses", "para", "data_pipeline", "docs")
 
 

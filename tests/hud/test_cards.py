@@ -9,7 +9,8 @@ from hud import PROFILES, Card, DeviceProfile, HudError, HudSettings, fold, rend
 
 NARROW = DeviceProfile(width=16, lines=3)
 TEXTS = st.text() | st.text(" \n\tWi`-1.é测", max_size=600)
-CARDS = st.builds(Card, TEXTS, TEXTS, st.lists(TEXTS, max_size=3).map(tuple))
+PROMPT = "yams: waiting for your input: Proceed?"
+CARDS = st.builds(Card, TEXTS | st.just(PROMPT), TEXTS, st.lists(TEXTS, max_size=3).map(tuple))
 OWN_PROFILES = st.builds(
     DeviceProfile,
     width=st.integers(8, 60),
@@ -35,6 +36,22 @@ def test_the_question_is_on_page_one_and_nothing_is_lost(name):
     assert "Want me to commit?" in " ".join(pages[0])
     drawn = " ".join(line for page in pages for line in page)
     assert sorted(drawn.replace("...", "").split()) == sorted(text.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "rows"),
+    [
+        ("echo cleaning rm -rf a", [": echo cleaning", "  rm -rf a"]),
+        ("echo cleaning up now\nrm -rf a", [": echo cleaning", "  up now", ": rm -rf a"]),
+        ("rm /srv/a/builds/old", [": rm", "  /srv/a/builds/", "+ old"]),
+        ("rm /srv/a/builds/ old", [": rm", "  /srv/a/builds/", "  old"]),
+        (": echo a\n  rm -rf a", [": : echo a", ":   rm -rf a"]),
+    ],
+)
+def test_a_wrap_passes_for_neither_a_line_break_nor_a_space(command, rows):
+    for options in ((), ("Yes",)):
+        pages = render(Card("waiting for your input:", command, options), NARROW)
+        assert [line for page in pages for line in page][2:] == rows + ["1. Yes"] * len(options)
 
 
 def test_an_empty_card_has_a_page():
@@ -70,9 +87,13 @@ def test_any_card_is_drawable_whole_and_within_the_limits(card, profile):
             assert re.fullmatch(r"[ -~]*", line)
             assert not set(line) & profile.stand_ins.keys()
             assert profile.measure(line) <= profile.width
-    drawn = "".join(line for page in pages for line in page).replace(" ", "")
+    # The margin of a wrapped command is no part of it.
+    marks = str.maketrans("", "", " :+" if PROMPT in card.text else " ")
+    drawn = "".join(line for page in pages for line in page).translate(marks)
     for part in filter(str.strip, (card.text, card.detail)):
-        assert "".join(fold(part).translate(str.maketrans(profile.stand_ins)).split()) in drawn
+        assert (
+            "".join(fold(part).translate(str.maketrans(profile.stand_ins)).split()).translate(marks) in drawn
+        )
 
 
 def settings(toml):

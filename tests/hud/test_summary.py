@@ -178,3 +178,8 @@ def test_plain_keeps_everything_but_the_markup():
         "if x:",
         "    y = 2 ** n ** 2",
     ]
+
+
+def test_english_words_do_not_speak_for_a_chinese_reply():
+    assert summarise("修复了 auth.py 但 3 tests 没有 pass").startswith("Reply in Chinese")
+    assert summarise("I changed the button's label to 提交订单.").startswith("I changed")

@@ -24,7 +24,7 @@ def ask(text, options=PERMISSION, multiple=False):
     [
         *(
             (text, PERMISSION, "yes")
-            for text in ("Yes.", "Um, yeah.", "Yes, please.", "Yes, go ahead.", "Okay.")
+            for text in ("Yes.", "Um, yeah.", "Yes, please.", "Yes, go ahead.", "Okay, do it.")
         ),
         *(
             (text, PERMISSION, "yes")
@@ -85,6 +85,13 @@ def test_the_words_after_no_are_kept_as_spoken(text, rest):
         "Less.",
         "A proof.",
         "Senate.",
+        "Approves.",
+        "A prove it.",
+        "That's approved.",
+        "Looks good to me.",
+        "Okay.",
+        "Okay, thank you.",
+        "All right.",
         "Yes?",
         "Yes, but not the second file.",
         "Yes, if the tests pass.",
@@ -182,6 +189,7 @@ def test_turning_a_page_never_chooses_an_option(text):
         ("Yam's.", (), Kind.PICK, "yams"),
         ("Yes.", ("yams",), Kind.PICK, "yams"),
         ("Yes.", ("yams", "docs"), Kind.UNCLEAR, None),
+        ("Okay.", ("yams",), Kind.UNCLEAR, None),
         ("No.", ("yams",), Kind.LOCAL, None),
         ("Send it.", ("yams",), Kind.PICK, "yams"),
         ("No.", ("yams", "docs"), Kind.UNCLEAR, None),

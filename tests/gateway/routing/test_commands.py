@@ -28,6 +28,9 @@ FLEET = Context(("yams", "docs", "worker2", "life_manager"))
         ("Mute 90 seconds.", None, 90),
         ("Mute for 999999 days.", None, 365 * 86400),
         ("Mute for a while.", None, None),
+        ("Mute until five.", None, None),
+        ("Mute yams till about five.", "yams", None),
+        ("Mute for about five minutes.", None, 300),
         ("Stop the updates from yams for ten minutes.", "yams", 600),
     ],
 )
@@ -65,6 +68,10 @@ def test_switch(text, agent):
         "Do not interrupt yams.",
         "Did I stop yams?",
         "Did yams stop?",
+        "Did you stop yams?",
+        "Does yams need to stop?",
+        "Can yams stop?",
+        "Stop yams, it's slow, no wait, don't.",
         "Should I stop yams?",
         "Why did yams stop?",
         "Will yams stop?",
@@ -86,6 +93,19 @@ def test_switch(text, agent):
 )
 def test_only_a_plain_order_interrupts(text):
     assert route(text, FLEET).kind is not Kind.INTERRUPT
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("Stop yams, it's going wrong.", "it's going wrong."),
+        ("Stop yams now because I need main.", "because I need main."),
+        ("Stop yams, stop yams!", None),
+    ],
+)
+def test_the_words_after_an_interrupt_are_kept(text, rest):
+    intent = route(text, FLEET)
+    assert (intent.kind, intent.agent, intent.text) == (Kind.INTERRUPT, "yams", rest)
 
 
 @pytest.mark.parametrize(
