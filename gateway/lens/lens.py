@@ -44,6 +44,7 @@ class Lens:
         self._earlier: deque[Card] = deque(maxlen=20)
         self._requested: Card | None = None
         self._holds = 0
+        self._quiet_until = float("-inf")
         self._front_closed = False
         self._set_front(WELCOME, float("-inf"))
 
