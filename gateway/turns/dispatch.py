@@ -14,7 +14,7 @@ from gateway.lens.cards import Card, Rank, turn_card
 from gateway.memories.voice import MemoryCommands
 from gateway.routing import Command, Intent, Kind
 from gateway.turns.answering import Answering
-from gateway.turns.commands import Commands
+from gateway.turns.commands import HALT, Commands
 from gateway.turns.context import understand
 from gateway.turns.courier import Courier
 from gateway.turns.endings import failed
@@ -47,6 +47,9 @@ class Dispatcher:
         kind = Kind.ANSWER if intent.kind is Kind.UNCLEAR else intent.kind
         routed = e.TurnRouted(intent=kind.value, agent=intent.agent, reason=intent.reason)
         if intent.kind is Kind.ASK:
+            if HALT.match(text) and not stale:
+                # "Stop everything", or a misheard name: the desktop need not wait to learn who was meant.
+                parts.desktop.stop()
             await self._ledger.record(turn.id, routed, self._which_agent(text, intent))
             return
         await self._ledger.record(turn.id, routed)
