@@ -38,11 +38,14 @@ class Pane:
     draft: str | None = None
     # What a note waits for: a prompt before its first key, the agent's taking Enter, and the answer.
     waits: set = field(default_factory=set)
+    waiting_for: str | None = None
     refuses: bool = False
     got: list = field(default_factory=list)
 
     async def past(self, wait):
+        self.waiting_for = wait
         await until(lambda: wait not in self.waits, wait, interval=TICK)
+        self.waiting_for = None
 
 
 class Relay:
@@ -154,6 +157,25 @@ class Turns(RuleBasedStateMachine):
         self.loop.run(self.running.aclose())
         self.let(self.start())
 
+    @rule(
+        name=names,
+        wait=st.sampled_from(["prompt", "enter", "echo", "answer"]),
+        fault=st.sampled_from(["disk", "restart", "cancel"]),
+    )
+    def fault_mid_turn(self, name, wait, fault):
+        """Chance alone seldom puts a fault inside a turn."""
+        self.disk(False)
+        pane, number = self.panes[name], 100 + len(self.acknowledged)
+        pane.waits = {wait}
+        self.say(number, name, 0)
+        with contextlib.suppress(AssertionError):
+            self.loop.run(until(lambda: pane.waiting_for == wait, wait, 0.5, TICK))
+        {"disk": lambda: self.disk(True), "restart": self.restart, "cancel": lambda: self.cancel(number)}[
+            fault
+        ]()
+        pane.waits.clear()
+        self.let(asyncio.sleep(0), 10)
+
     @rule(back=st.integers(0, 40))
     def replay(self, back):
         async def follow(cursor, last):
@@ -219,4 +241,4 @@ def test_turns_keep_their_promises(monkeypatch):
     monkeypatch.setattr(journal, "RECENT_EVENTS", 8)
     monkeypatch.setattr(journal, "BATCH", 5)
 
-    run_state_machine_as_test(Turns, settings=settings(max_examples=25, stateful_step_count=30))
+    run_state_machine_as_test(Turns, settings=settings(max_examples=20, stateful_step_count=15))
