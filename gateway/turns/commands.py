@@ -79,7 +79,7 @@ class Commands:
             case Kind.FLEET:
                 return self._fleet()
             case Kind.INTERRUPT:
-                return await self._interrupt(self._parts.fleet.named(intent.agent or ""))
+                return await self._interrupt(self._parts.fleet.named(intent.agent or ""), intent.text)
             case Command.FULL | Command.EXACT:
                 return await self._reply(intent.agent or aim.agent, exact=intent.command is Command.EXACT)
             case Command.CANCEL if HALT.search(turn.transcript or "") and (
@@ -136,10 +136,11 @@ class Commands:
         text = self._wording.fleet(agents) if agents else "No agent is running."
         return Card(rank=Rank.DONE, text=text, detail=problems)
 
-    async def _interrupt(self, agent: Agent) -> Card:
+    async def _interrupt(self, agent: Agent, other_words: str | None) -> Card:
         self._courier.expect_stop(agent.pane)
         stopped = await self._parts.fleet.interrupt(agent)
-        return self._say(agent.name, "stopped" if stopped else "nothing to stop")
+        unsent = f'. Not sent: "{other_words}"' if other_words else ""
+        return self._say(agent.name, ("stopped" if stopped else "nothing to stop") + unsent)
 
     async def _reply(self, name: str | None, *, exact: bool) -> Card:
         parts = self._parts

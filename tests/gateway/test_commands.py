@@ -56,6 +56,13 @@ def test_the_full_reply_is_paged_with_more_back_and_again(practice, say, request
     assert [say("Go back.")["summary"], say("Repeat that.")["summary"]] == [pages[1], pages[0]]
 
 
+def test_words_after_an_interrupt_are_not_dropped_in_silence(say):
+    assert (
+        say("Stop yams, it's going wrong.")["summary"]
+        == 'yams: nothing to stop. Not sent: "it\'s going wrong."'
+    )
+
+
 def test_history_lists_what_was_said_to_one_agent(say):
     say("Tell yams to water the plants.")
     say("Tell docs to feed the cat.")
