@@ -156,6 +156,7 @@ class InputBox:
         by_itself = submitted and self._profile.delivery.restores_draft
         if by_itself and aside.way == "agent" and await self.pane.until(back, _STEP_SECONDS):
             return True
+        begun = False
         while not back(seen := await self.reach(takes_text, on_delay)):
             if by_itself and seen.draft is not None:
                 # What the agent kept from earlier has come out, and goes back where it was.
@@ -163,10 +164,11 @@ class InputBox:
                 await self.pane.until(_is_empty, _STEP_SECONDS)
                 by_itself = False
                 continue
-            theirs = not bare(aside.draft).startswith(bare(seen.draft))
+            theirs = not begun and not bare(aside.draft).startswith(bare(seen.draft))
             # If a dialog cut in, another try follows once it is answered.
             if theirs or (not await self._bring_back(aside) and takes_text(self.pane.reading)):
                 return False
+            begun = True
         return True
 
     async def _bring_back(self, aside: Aside) -> bool:

@@ -175,6 +175,13 @@ class Tracker:
             return math.inf if reading.queued else _NO_START
         if self._looks_stale(reading):
             return _RECORD_LAG if self._worked else _SAME_AGAIN
+        if (
+            self._before
+            and not self._worked
+            and not (turn.error or same_message(self._note, turn.message or ""))
+        ):
+            # Neither the note nor any work was seen, so this text may be anything.
+            return _SAME_AGAIN
         if not (turn.reply or turn.error or turn.interrupted or turn.ended):
             return _RECORD_LAG if record.busy is False else _NO_CUE
         if record.is_open:

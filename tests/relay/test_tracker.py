@@ -111,6 +111,12 @@ def test_nor_when_the_note_in_the_box_hid_all_of_it():
     assert film.show(frame("idle", OLD), 2) is State.THINKING
 
 
+def test_nor_is_text_that_appears_with_neither_the_note_nor_any_work():
+    film = Film()
+    film.tracker.submitted("go", frame("idle", OLD), film.now)
+    assert film.show(frame("idle", Exchange(message=None, reply="half a banner")), 2) is State.THINKING
+
+
 def test_a_repeated_answer_whose_message_has_scrolled_away_is_an_answer():
     film = Film()
     film.show(frame("thinking", ASKED), 1)
