@@ -212,8 +212,11 @@ def test_an_agent_with_no_pane_is_listed_while_it_asks(gateway, later):
     assert gateway.events(type="alert", agent="robot", kind="error") == []
 
 
-@pytest.mark.parametrize("words", ["Stop!", "Stop yams."])
-def test_the_wearers_stop_aborts_what_is_pending_and_mail_does_not(gateway, yams, site, later, words):
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [("Stop!", "yams: stopped"), ("Stop yams.", "yams: stopped"), ("Stop everything.", "Which agent")],
+)
+def test_the_wearers_stop_aborts_what_is_pending_and_mail_does_not(gateway, yams, site, later, words, reply):
     page = open_form(yams, site)
     site.released.clear()
     slow = later(yams.refused, "browser_navigate", url=site.url + "/slow")
@@ -226,7 +229,8 @@ def test_the_wearers_stop_aborts_what_is_pending_and_mail_does_not(gateway, yams
     wait_for(lambda: len(gateway.events(type="mail.ended")) > before, "the mail")
     assert not (slow.done() or queued.done())
 
-    assert gateway.ask(words, device="stopper")["summary"].startswith("yams: stopped")
+    turn = gateway.ask(words, device="stopper")
+    assert turn["summary"].startswith(reply)
     # The page has still not answered, so these did not merely run to their end.
     assert "stopped by the user" in slow.result(PATIENCE)
     assert "stopped by the user" in queued.result(PATIENCE)
@@ -234,6 +238,7 @@ def test_the_wearers_stop_aborts_what_is_pending_and_mail_does_not(gateway, yams
     read_until(yams, "Elsewhere")
     assert site.clicks() == []
     assert gateway.get("/api/cua/actions")[0]["outcome"] == "stopped"
+    gateway.post(f"/api/turns/{turn['id']}/cancel")
 
 
 def test_a_cookie_survives_a_restart_and_a_reset(gateway, yams, site, display):
