@@ -1,7 +1,7 @@
 """Cut a stream of frames into phrases at its pauses. Pure: time is counted in frames."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +60,8 @@ class Phrase:
     """The detector was never certain, so it may be a noise."""
     lead: float = 0
     """Seconds of silence at its start."""
+    bursts: int = 1
+    """Stretches of speech with pauses between them."""
 
     @property
     def seconds(self) -> float:
@@ -136,8 +138,11 @@ class Segmenter:
 
     def _phrase(self, held: list[_Frame], version: int | None) -> Phrase:
         faint = max(frame.chance for frame in held) < CERTAIN
-        lead = FRAME_SECONDS * next((at for at, frame in enumerate(held) if frame.chance >= LIKELY), 0)
-        return Phrase(np.concatenate([frame.samples for frame in held]), version, self._overlaps, faint, lead)
+        voiced = [at for at, frame in enumerate(held) if frame.chance >= LIKELY]
+        lead = FRAME_SECONDS * min(voiced, default=0)
+        bursts = 1 + sum(after - before > SHORTEST_CUT for before, after in pairwise(voiced))
+        samples = np.concatenate([frame.samples for frame in held])
+        return Phrase(samples, version, self._overlaps, faint, lead, bursts)
 
     def _accept(self, frame: _Frame) -> None:
         self._open += [*self._gap, frame]

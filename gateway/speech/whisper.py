@@ -88,7 +88,7 @@ class Whisper:
             if self._chance_of_no_speech(phrase.samples) > NO_SPEECH:
                 return ""
             yield
-        return (yield from self._hear(_with_lead(phrase), hint, context, beam=beam))
+        return (yield from self._hear(_with_lead(phrase), hint, context, beam=beam, bursts=phrase.bursts))
 
     def _chance_of_no_speech(self, samples: Samples) -> float:
         """Whisper's own opinion, which is worth having only without a prompt."""
@@ -99,14 +99,16 @@ class Whisper:
         )
         return float(result.no_speech_prob)
 
-    def _hear(self, samples: Samples, hint: str, context: str, *, beam: bool) -> Steps:
+    def _hear(self, samples: Samples, hint: str, context: str, *, beam: bool, bursts: int = 1) -> Steps:
         """Each attempt is slower and safer than the last, and most phrases need only the first."""
         seconds = len(samples) / RATE
         prompt = self._prompt(hint, context)
         is_command = seconds <= COMMAND_SECONDS and not context
         quick = max(COMMAND_WINDOW if is_command else PROSE_WINDOW, seconds + PADDING_SECONDS)
         heard = yield from self._attempt(samples, quick, prompt, BEAM if beam or not self._on_cpu else 1)
-        if _sound(heard, hint, seconds) and not repeats(heard.text):
+        # A short window can say a thing twice, and can also hear "no, no, no" as one word.
+        merged = bursts > 1 and len(words(heard.text)) <= 1.5 * bursts
+        if _sound(heard, hint, seconds) and not (merged or repeats(heard.text)):
             return heard.text
         yield
         heard = yield from self._attempt(samples, quick + EXTRA_PADDING_SECONDS, prompt, BEAM)

@@ -8,6 +8,7 @@ short, a long note is sent at three times its speed up to its last 12 seconds; a
 
 import argparse
 import os
+import sys
 import time
 import uuid
 from statistics import median
@@ -85,6 +86,7 @@ def measure(gateway, hurry):
 
     def note(row, said, result):
         results.setdefault(row, []).append((*result, said))
+        print(f"{row}: {result[0]:.2f} s", file=sys.stderr)
 
     for samples, said in commands[:COMMANDS]:
         audio = sound.wav(samples)
