@@ -142,16 +142,6 @@ class Relay:
             return False
         return endings.is_running(receipt, pane, time.monotonic())
 
-    async def find_echo(self, pane: str, text: str) -> Receipt | None:
-        """A receipt for `text` if it is the last message that the agent got."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(self._settings.command_seconds):
-                await self._reach(pane)
-        found = self._pane(pane)
-        await found.look()
-        await found.read_record()
-        return endings.find_echo(found, text)
-
     async def answer(
         self, pane: str, prompt_id: str, choice: str | Sequence[str], text: str | None = None
     ) -> str:

@@ -14,7 +14,7 @@ import time
 from tests.support.agents import KINDS, start_agent
 from tests.support.model import ScriptedModel, Step
 from tests.support.relaying import Watching
-from tests.support.tmux import TmuxServer, until
+from tests.support.tmux import TmuxServer
 
 POLL = 12
 THINKING = re.compile(r"· [↓↑] [0-9]")
@@ -76,8 +76,8 @@ async def measure(kind, notes, baselines):
 
             # An agent's first turn pays for its start-up.
             await timed(real, note("zero"), 0, murmux)
-            await asyncio.to_thread(other.submit, "warm up")
-            await until(lambda: "Done." in other.screen())
+            async with Watching(their_tmux.socket) as warming:
+                await warming.ask(await warming.agent("yams", blocked=None), note("zero"))
 
             async def ours():
                 times = []

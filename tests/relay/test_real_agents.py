@@ -7,7 +7,7 @@ import uuid
 import msgspec
 import pytest
 
-from relay import BadChoice, PaneGone, PromptGone, PromptKind, Receipt, State
+from relay import BadChoice, Bookmark, PaneGone, PromptGone, PromptKind, Receipt, State
 from tests.support.agents import KINDS, start_agent
 from tests.support.model import ScriptedModel, Step
 from tests.support.relaying import Note, Watching
@@ -251,8 +251,8 @@ async def test_a_stored_receipt_finds_its_answer_after_a_restart(bench):
     stored = msgspec.json.encode(await bench.relay.note(bench.agent, text))
     await until(lambda: bench.model.heard(text))
     async with Watching(bench.tmux.socket) as relay:
-        assert await relay.find_echo(bench.agent.pane, note("never sent")) is None
-        found = await relay.find_echo(bench.agent.pane, text)
+        assert (await relay.recover(bench.agent.pane, note("never sent"), Bookmark())).receipt is None
+        found = (await relay.recover(bench.agent.pane, text, Bookmark())).receipt
         waiting = asyncio.create_task(relay.ending(found))
         gate.set()
         assert (await waiting).text == "Thought over."

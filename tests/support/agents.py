@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,7 +64,7 @@ class RealAgent:
         """Type `text` at the desk and send it."""
         self.type(text)
         # Gemini takes an Enter that closely follows a paste for a newline.
-        self.tmux.run("run-shell", "sleep 0.2")
+        time.sleep(1 if self.kind == "gemini" else 0.1)
         self.keys("Enter")
 
     def processes(self):
