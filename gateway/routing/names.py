@@ -166,10 +166,7 @@ def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) ->
     if len(texts) > 4 or texts[0] in _NEVER_FIRST or texts[-1] in _NEVER_LAST or function.issuperset(texts):
         return
     for heard, stand_in in _hearings(texts, words[end - 1].pause, [w.text for w in words[end : end + 1]]):
-        scores: dict[str, tuple[Fit, float]] = {}
-        for form in forms:
-            if score := _compare(heard, form):
-                scores[form.agent] = min(score, scores.get(form.agent, score))
+        scores = _scores(tuple(heard), forms)
         if not scores:
             continue
         fit, nearest = min(scores.values())
@@ -202,11 +199,25 @@ def _hearings(texts: list[str], pause: bool, following: list[str]) -> Iterator[t
             yield [*heard[:-1], _FUSED_TO.sub("", heard[-1])], stand_in + " to"
 
 
-def _compare(heard: list[str], form: _Form) -> tuple[Fit, float] | None:
+def _scores(heard: tuple[str, ...], forms: list[_Form]) -> dict[str, tuple[Fit, float]]:
+    scores: dict[str, tuple[Fit, float]] = {}
     spelled = spelling(heard)
-    letters, name_letters = (re.sub(r"\d", "", text) for text in (spelled, form.spelling))
+    for form in forms:
+        if score := _compare(heard, spelled, form):
+            scores[form.agent] = min(score, scores.get(form.agent, score))
+    return scores
+
+
+@lru_cache(maxsize=4096)
+def _letters_and_numbers(spelled: str) -> tuple[str, tuple[str, ...]]:
+    return re.sub(r"\d", "", spelled), tuple(re.findall(r"\d+", spelled))
+
+
+def _compare(heard: Sequence[str], spelled: str, form: _Form) -> tuple[Fit, float] | None:
+    letters, numbers = _letters_and_numbers(spelled)
+    name_letters, name_numbers = _letters_and_numbers(form.spelling)
     apart = distance(letters, name_letters) if min(len(letters), len(name_letters)) > 1 else FAR
-    if re.findall(r"\d+", spelled) != re.findall(r"\d+", form.spelling):
+    if numbers != name_numbers:
         if apart <= CLOSE:
             return Fit.PARTIAL, CLOSE + apart
         apart += CLOSE
@@ -218,12 +229,16 @@ def _compare(heard: list[str], form: _Form) -> tuple[Fit, float] | None:
 
 
 def _is_part(spelled: str, form: _Form) -> bool:
-    parts = form.parts
+    return len(spelled) > 1 and spelled in _runs(form.parts)
+
+
+@lru_cache(maxsize=4096)
+def _runs(parts: tuple[str, ...]) -> frozenset[str]:
     runs = (parts[start:end] for start in range(len(parts)) for end in range(start + 1, len(parts) + 1))
-    return len(spelled) > 1 and any(spelled == spelling(run) for run in runs if run != parts)
+    return frozenset(spelling(run) for run in runs if run != parts)
 
 
-def _is_other_name(heard: list[str], form: _Form) -> bool:
+def _is_other_name(heard: Sequence[str], form: _Form) -> bool:
     """Names that differ in one short word are close by the letter, yet "billing UI" is not billing-api."""
     spelled = spelling(heard)
     shorter, longer = sorted((spelled, form.spelling), key=len)

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 
 import jellyfish
 
@@ -57,14 +58,14 @@ def distance(heard: str, name: str) -> float:
         return _PLURAL / length
     if length > _LONGEST:
         return jellyfish.levenshtein_distance(first, second) / length
-    row = [0.0]
-    for letter in second:
-        row.append(row[-1] + _gap(letter))
+    gaps = [_gap(letter) for letter in second]
+    row = [0.0, *accumulate(gaps)]
     for spoken in first:
-        above, row = row, [row[0] + _gap(spoken)]
+        dropped = _gap(spoken)
+        above, row = row, [row[0] + dropped]
         for column, letter in enumerate(second):
             swap = 0.0 if spoken == letter else _SWAPS.get((spoken, letter), 1.0)
-            row.append(min(above[column] + swap, above[column + 1] + _gap(spoken), row[-1] + _gap(letter)))
+            row.append(min(above[column] + swap, above[column + 1] + dropped, row[-1] + gaps[column]))
     return row[-1] / length
 
 
