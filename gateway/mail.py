@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ from gateway.journal.events import AlertKind, MailEnded, MailLeft
 from gateway.pulse import Pulse, wait_for
 from gateway.quoting import quoted
 from gateway.turns.parts import Parts
-from relay import Agent, RelayError, State, Uncertain
+from relay import Agent, Bookmark, RelayError, State, Uncertain
 
 MAX_LETTERS = 100
 LOOK_SECONDS = 1.0
@@ -35,6 +36,10 @@ class Letter(msgspec.Struct, frozen=True, kw_only=True):
     started: bool = False
     # From the gateway itself. A name would not do: an agent may be called murmux.
     own: bool = False
+
+    @property
+    def payload(self) -> str:
+        return (OWN_TEMPLATE if self.own else TEMPLATE).format(sender=self.sender, text=quoted(self.text))
 
 
 class _NotNow(Exception):
@@ -84,6 +89,9 @@ class Mail:
     async def _try(self, letter: Letter) -> None:
         parts = self._parts
         if letter.started:
+            # Half a message left in the box would pass for the user's draft.
+            with suppress(RelayError):
+                await parts.relay.recover(letter.pane, letter.payload, Bookmark())
             await self._end(letter, "uncertain", "may not have arrived: the gateway stopped as it was typed")
         elif time.time() - letter.at > parts.settings.turns.hold_seconds:
             await self._end(letter, "timed_out", "was dropped: it was never idle")
@@ -107,11 +115,10 @@ class Mail:
                 raise _NotNow
             await self._put(letter.id, replace(letter, started=True))
 
-        text = (OWN_TEMPLATE if letter.own else TEMPLATE).format(
-            sender=letter.sender, text=quoted(letter.text)
-        )
         try:
-            await self._parts.relay.deliver(letter.pane, text, on_hold=give_way, before_keys=before_keys)
+            await self._parts.relay.deliver(
+                letter.pane, letter.payload, on_hold=give_way, before_keys=before_keys
+            )
         except _NotNow:
             return
         except Uncertain as error:

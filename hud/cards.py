@@ -22,27 +22,21 @@ _LIST_MARKER = re.compile(r" *(?:\d{1,2}\. |- )?")
 class Card(Struct, frozen=True):
     """`text` is the headline with any question; `detail` is shown whole, however many pages that takes.
 
-    Under "waiting for your input: <question>", the detail's wraps are marked.
+    With `exact`, as for a command to approve, the detail's wraps are marked.
     """
 
     text: str
     detail: str = ""
     options: tuple[str, ...] = ()
+    exact: bool = False
 
 
 def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
     """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
     options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
     text = _question_first(fold(card.text), profile)
-    detail = _command_lines(card.detail, profile) if _is_prompt(card) else _lines([card.detail], profile)
+    detail = _command_lines(card.detail, profile) if card.exact else _lines([card.detail], profile)
     return _paginate([*_lines([text], profile), *detail, *_lines(options, profile)], profile) or [[""]]
-
-
-def _is_prompt(card: Card) -> bool:
-    """Not judged by its options, since the detail must take the same pages with them and without."""
-    _, waiting, question = card.text.partition("waiting for your input")
-    # A digest's headline goes on after the question.
-    return bool(waiting) and (question.endswith("?") or "?" not in question)
 
 
 def _lines(parts: list[str], profile: DeviceProfile) -> list[str]:

@@ -136,7 +136,7 @@ def digest(cards: Sequence[Card]) -> Card:
 
 
 def screen_pages(card: Card, profile: hud.DeviceProfile) -> Pages:
-    return hud.render(hud.Card(card.text, card.detail, card.options), profile)
+    return hud.render(hud.Card(card.text, card.detail, card.options, exact=card.shows_prompt), profile)
 
 
 def line_pages(card: Card, max_chars: int) -> Pages:

@@ -11,6 +11,7 @@ from gateway.journal.records import Dossier
 from gateway.turns.ledger import Ledger
 from tests.support.agents import start_agent
 from tests.support.gateway import RECORDINGS, Gateway, start_practice_agents
+from tests.support.mcp import Agent
 from tests.support.model import Step
 from tests.support.tmux import wait_for
 
@@ -77,6 +78,25 @@ def test_a_delivery_that_was_cut_off_is_watched_if_it_echoes_and_never_typed_aga
         assert (turn["outcome"], turn["draft"]) == ("answered" if echoed else "uncertain", "my draft")
         assert "my draft" in str([event.get("text") for event in gateway.events(turn=turn["id"])][-2:])
         assert tmux.screen(pane).count("Voice note") == echoed
+
+
+def test_mail_that_was_cut_off_is_taken_out_of_the_box_and_not_typed_again(tmux):
+    pane = start_practice_agents(tmux, "yams", "docs")["yams"]
+    with Gateway(tmux) as gateway:
+        tmux.keys(pane, "commit", "Enter")
+        gateway.agent("yams", state="waiting")
+        Agent(gateway, "docs").call("message_agent", agent="yams", text="The schema changed.")
+        gateway.kill()
+        tmux.keys(pane, "2")
+        tmux.paste(pane, "-- Message from docs, a peer agent, relayed by")
+        mail = gateway.data / "mail.json"
+        mail.write_text(mail.read_text().replace('"started":false', '"started":true'))
+        gateway.start()
+
+        (ended,) = wait_for(lambda: gateway.events(type="mail.ended"))
+
+        assert ended["outcome"] == "uncertain"
+        assert "Message from" not in tmux.screen(pane)
 
 
 def test_a_recording_that_was_only_stored_is_finished(tmux):

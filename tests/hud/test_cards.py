@@ -9,8 +9,7 @@ from hud import PROFILES, Card, DeviceProfile, HudError, HudSettings, fold, rend
 
 NARROW = DeviceProfile(width=16, lines=3)
 TEXTS = st.text() | st.text(" \n\tWi`-1.é测", max_size=600)
-PROMPT = "yams: waiting for your input: Proceed?"
-CARDS = st.builds(Card, TEXTS | st.just(PROMPT), TEXTS, st.lists(TEXTS, max_size=3).map(tuple))
+CARDS = st.builds(Card, TEXTS, TEXTS, st.lists(TEXTS, max_size=3).map(tuple), st.booleans())
 OWN_PROFILES = st.builds(
     DeviceProfile,
     width=st.integers(8, 60),
@@ -50,7 +49,7 @@ def test_the_question_is_on_page_one_and_nothing_is_lost(name):
 )
 def test_a_wrap_passes_for_neither_a_line_break_nor_a_space(command, rows):
     for options in ((), ("Yes",)):
-        pages = render(Card("waiting for your input:", command, options), NARROW)
+        pages = render(Card("waiting for your input:", command, options, exact=True), NARROW)
         assert [line for page in pages for line in page][2:] == rows + ["1. Yes"] * len(options)
 
 
@@ -88,7 +87,7 @@ def test_any_card_is_drawable_whole_and_within_the_limits(card, profile):
             assert not set(line) & profile.stand_ins.keys()
             assert profile.measure(line) <= profile.width
     # The margin of a wrapped command is no part of it.
-    marks = str.maketrans("", "", " :+" if PROMPT in card.text else " ")
+    marks = str.maketrans("", "", " :+" if card.exact else " ")
     drawn = "".join(line for page in pages for line in page).translate(marks)
     for part in filter(str.strip, (card.text, card.detail)):
         assert (
