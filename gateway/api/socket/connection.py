@@ -18,7 +18,7 @@ from gateway.api.errors import describe
 from gateway.api.socket import frames
 from gateway.api.socket.gestures import Gestures, above_status
 from gateway.api.socket.microphone import Microphone
-from gateway.errors import BadInput, Conflict, GatewayError, Unauthorized
+from gateway.errors import BadInput, Conflict, Unauthorized
 from gateway.journal.events import Event, TurnEnded, TurnWaiting
 from gateway.lens.devices import Device
 from gateway.pulse import wait_for
@@ -34,7 +34,10 @@ TICK_SECONDS = 0.25
 MAX_UNSENT = 256
 POLICY_VIOLATION = 1008
 GOING_AWAY = 1001
+INTERNAL_ERROR = 1011
 
+# Sending on a socket that has just closed is a RuntimeError in uvicorn.
+_LINK_LOST = (WebSocketDisconnect, TimeoutError, OSError, RuntimeError)
 _STEPS = {"next": 1, "previous": -1, "first": 0}
 _hello = msgspec.json.Decoder(frames.Hello)
 _frame: msgspec.json.Decoder[frames.ClientFrame] = msgspec.json.Decoder(frames.ClientFrame)
@@ -44,12 +47,15 @@ _frame: msgspec.json.Decoder[frames.ClientFrame] = msgspec.json.Decoder(frames.C
 async def connect(socket: Socket, gateway: NamedDependency[Gateway]) -> None:
     """Browsers cannot set a header here, so the token comes in the first frame."""
     await socket.accept()
-    with suppress(WebSocketDisconnect, TimeoutError, OSError):
+    with suppress(*_LINK_LOST):
         try:
             await _Connection(socket, gateway).serve()
-        except GatewayError as error:
-            await _send(socket, frames.Error(code=error.code, message=error.message))
-            await socket.close(POLICY_VIOLATION, error.code)
+        except _LINK_LOST:
+            raise
+        except Exception as error:
+            status, problem = describe(error)
+            await _send(socket, frames.Error(code=problem.code, message=problem.message))
+            await socket.close(POLICY_VIOLATION if status < 500 else INTERNAL_ERROR, problem.code)
         else:
             await socket.close(GOING_AWAY)
 
