@@ -72,6 +72,11 @@ class Device:
         self.changed.fire()
         return moved
 
+    def turn_to(self, number: int) -> bool:
+        moved = self.lens.turn_to(number, time.monotonic())
+        self.changed.fire()
+        return moved
+
     @contextmanager
     def held(self) -> Iterator[None]:
         self.lens.hold()

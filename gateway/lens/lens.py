@@ -144,6 +144,14 @@ class Lens:
         self._paged_at = now if step < 0 or self._page else float("-inf")
         return True
 
+    def turn_to(self, number: int, now: float) -> bool:
+        """Go to a page of the card in front, counted from 1, or from -1 at its end."""
+        if not 0 < abs(number) <= len(self._pages):
+            return False
+        self._page = number - 1 if number > 0 else len(self._pages) + number
+        self._paged_at = now if self._page else float("-inf")
+        return True
+
     def tick(self, now: float) -> None:
         if self._holds:
             return

@@ -8,9 +8,8 @@ from gateway.routing.intent import Command, Intent, Kind, OpenPrompt
 from gateway.routing.names import Fit, spelling
 from gateway.routing.sounds import distance
 from gateway.routing.utterance import Utterance
-from gateway.routing.words import NUMBERS, Word, line, split
+from gateway.routing.words import NUMBERS, ORDINALS, Word, line, split
 
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SOUND_ALIKES = {"won": 1, "to": 2, "too": 2, "tree": 3, "for": 4, "a": 1, "b": 2, "c": 3, "d": 4}
 _LABEL_HINT = re.compile(r"\s*\([^()]*\)\s*$| · .*| [-–—] .*")
 _GLUE = frozenset({"and", "the", "a", "please"})
@@ -145,7 +144,7 @@ def _numbered(spoken: str, options: Sequence[str]) -> str | None:
     text = found["number"][:-1]
     if text == "last":
         return options[-1]
-    places = NUMBERS | _SOUND_ALIKES | {ordinal: place for place, ordinal in enumerate(_ORDINALS, 1)}
+    places = NUMBERS | _SOUND_ALIKES | ORDINALS
     place = places.get(text) or int(re.sub(r"\D", "", text) or 0)
     return options[place - 1] if 1 <= place <= len(options) else None
 

@@ -7,15 +7,20 @@ from msgspec import structs
 from gateway.routing.grammar import match, match_keywords
 from gateway.routing.intent import Command, Intent, Kind
 from gateway.routing.names import Fit, Mention
+from gateway.routing.times import period_in, seconds_in, times_of_day
 from gateway.routing.utterance import Utterance
-from gateway.routing.words import with_digits
+from gateway.routing.words import ORDINALS, with_digits
 
-_SECONDS = {"sec": 1, "min": 60, "hou": 3600, "hr": 3600, "hrs": 3600, "day": 86400}
-_AMOUNTS = {"couple": 2.0, "few": 3.0, "half": 0.5, "quarter": 0.25, "quarters": 0.25}
-_PERIODS = {"tonight": "evening", "night": "yesterday"}
-_LONGEST_MUTE = 365 * _SECONDS["day"]
 _LONGEST_COMMAND = 24
-_WITHOUT_AGENT = (Command.CANCEL, Command.HELP, Command.MIC_TEST, Command.SCREEN, Command.MORE, Command.BACK)
+_WITHOUT_AGENT = (
+    Command.CANCEL,
+    Command.HELP,
+    Command.MIC_TEST,
+    Command.SCREEN,
+    Command.MORE,
+    Command.BACK,
+    Command.PAGE,
+)
 _FOR_AN_AGENT: tuple[Kind | Command, ...] = (
     *(name for name in Command if name not in _WITHOUT_AGENT),
     Kind.INTERRUPT,
@@ -125,38 +130,25 @@ def _is_risky(said: Utterance, mention: Mention) -> bool:
 
 
 def _local(name: Command, agent: str | None, line: str) -> Intent:
+    until = match("clue.until", line) if name is Command.MUTE else None
     duration = match("clue.duration", line) if name is Command.MUTE else None
     return Intent(
         Kind.LOCAL,
         agent,
         f"the {name.replace('_', ' ')} command",
         command=name,
-        seconds=_seconds(duration["time"]) if duration else None,
-        period=_period(line) if name is Command.HISTORY else None,
+        seconds=seconds_in(duration["time"]) if duration else None,
+        until=times_of_day(until["time"]) if until else (),
+        period=period_in(line) if name is Command.HISTORY else None,
+        page=_page_in(line) if name is Command.PAGE else None,
         addressed=agent is not None,
     )
 
 
-def _seconds(phrase: str) -> int | None:
-    """For "an hour and a half", 5400."""
-    total, unit = 0.0, 0
-    amount: float | None = None
-    adding = False
-    for text in " ".join(with_digits(re.findall(r"\w+", phrase))).replace(" point ", ".").split():
-        if re.fullmatch(r"\d+(?:\.\d+)?", text) or text in _AMOUNTS:
-            value = _AMOUNTS.get(text) or float(text)
-            amount = value if amount is None else amount + value if adding else amount * value
-        elif text[:3] in _SECONDS:
-            unit = _SECONDS[text[:3]]
-            total += unit * (1 if amount is None else amount)
-            amount = None
-        adding = text == "and" or (adding and text == "a")
-    return min(round(total + (amount or 0) * (unit or 60)), _LONGEST_MUTE) or None
-
-
-def _period(phrase: str) -> str | None:
-    texts = re.findall(r"\w+", phrase)
-    for period in ("yesterday", "morning", "afternoon", "evening", "today", *_PERIODS):
-        if period in texts:
-            return _PERIODS.get(period, period)
-    return None
+def _page_in(line: str) -> int:
+    for text in with_digits(re.findall(r"\w+", re.sub("page (to|too),$", "page two", line))):
+        if text.isdigit():
+            return int(text)
+        if text in ORDINALS:
+            return ORDINALS[text]
+    return -1

@@ -21,6 +21,7 @@ class Kind(StrEnum):
 class Command(StrEnum):
     AGAIN = "again"
     MORE = "more"
+    PAGE = "page"
     BACK = "back"
     FULL = "full"
     EXACT = "exact"
@@ -65,7 +66,11 @@ class Intent(Struct, frozen=True):
     reason: str
     command: Command | None = None
     seconds: int | None = None
+    # For a mute: the times of day that may be meant, in minutes after midnight.
+    until: tuple[int, ...] = ()
     period: str | None = None
+    # From 1; -1 is the last.
+    page: int | None = None
     # "yes", "no", or labels exactly as the prompt has them.
     choice: tuple[str, ...] = ()
     # As they were spoken: the words after a "no" or an interrupt, or with no choice the free-text answer.

@@ -13,7 +13,7 @@ from gateway.routing.names import Fit
 from gateway.routing.utterance import Utterance, read
 
 # Someone reading a long prompt says these to turn its pages, whatever its options are called.
-_READING = (Command.MORE, Command.BACK, Command.AGAIN, Command.FULL, Command.EXACT)
+_READING = (Command.MORE, Command.BACK, Command.PAGE, Command.AGAIN, Command.FULL, Command.EXACT)
 
 
 def route(text: str, context: Context) -> Intent:

@@ -32,6 +32,8 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBERS = {word: value for value, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
     word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
 }
+_PLACES = "first second third fourth fifth sixth seventh eighth ninth"
+ORDINALS = {word: place for place, word in enumerate(_PLACES.split(), 1)}
 
 
 class Word(Struct, frozen=True):

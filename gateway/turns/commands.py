@@ -11,7 +11,7 @@ from gateway.fleet import prompt_info
 from gateway.journal.events import TurnEnded
 from gateway.journal.records import Aim, Outcome, Turn
 from gateway.lens.cards import Card, Rank, asks, prompt_card
-from gateway.routing import Command, Intent, Kind
+from gateway.routing import Command, Intent, Kind, next_time_of_day
 from gateway.turns import history
 from gateway.turns.courier import Courier
 from gateway.turns.machine import SEND
@@ -28,7 +28,7 @@ HELP = (
 )
 # "Stop" cancels the latest note, as "never mind" does, and also halts the desktop.
 HALT = re.compile(r"\b(stop|abort)\b", re.IGNORECASE)
-PAGING = {Command.MORE: 1, Command.BACK: -1, Command.AGAIN: 0}
+STEPS: dict[Command | None, int] = {Command.MORE: 1, Command.BACK: -1, Command.AGAIN: 0}
 
 
 class Commands:
@@ -39,8 +39,8 @@ class Commands:
         self._wording = parts.wording
 
     async def handle(self, turn: Turn, intent: Intent, aim: Aim) -> None:
-        if intent.command in PAGING:
-            await self._page(turn, PAGING[intent.command])
+        if intent.page is not None or intent.command in STEPS:
+            await self._page(turn, intent)
         else:
             await self._parts.end_with(turn.id, await self._card(turn, intent, aim))
 
@@ -108,10 +108,13 @@ class Commands:
     def _say(self, agent: str | None, text: str, rank: Rank = Rank.DONE) -> Card:
         return Card(rank=rank, text=self._wording.line(agent, text), agent=agent)
 
-    async def _page(self, turn: Turn, step: int) -> None:
+    async def _page(self, turn: Turn, intent: Intent) -> None:
         device = self._parts.devices.get(turn.device)
-        moved = device.turn_page(step)
-        edge = "There is no more." if step > 0 else "There is nothing earlier."
+        if intent.page is not None:
+            moved, edge = device.turn_to(intent.page), f"There is no page {intent.page}."
+        else:
+            moved = device.turn_page(STEPS[intent.command])
+            edge = "There is no more." if intent.command is Command.MORE else "There is nothing earlier."
         text = hud.cap(" ".join(device.lens.screen().lines) if moved else edge, self._wording.max_chars)
         with self._parts.devices.replying(turn.id, None):
             if moved and device.lens.front.private:
@@ -181,8 +184,15 @@ class Commands:
             return self._say(
                 intent.agent, 'all alerts are still muted: say "unmute"' if still else "alerts are on"
             )
-        announcer.policy.mute(intent.agent, time.monotonic() + (intent.seconds or float("inf")))
-        until = f"for {span(intent.seconds)}" if intent.seconds else 'until you say "unmute"'
+        if intent.until:
+            now = datetime.now()
+            end = next_time_of_day(intent.until, now)
+            seconds, until = end.timestamp() - now.timestamp(), f"until {end:%H:%M}"
+        elif intent.seconds:
+            seconds, until = intent.seconds, f"for {span(intent.seconds)}"
+        else:
+            seconds, until = float("inf"), 'until you say "unmute"'
+        announcer.policy.mute(intent.agent, time.monotonic() + seconds)
         return self._say(intent.agent, f"alerts muted {until}")
 
     def _switch(self, turn: Turn, name: str | None) -> Card:

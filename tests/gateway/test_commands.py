@@ -127,6 +127,22 @@ def test_a_mute_keeps_alerts_back_and_its_end_brings_one_digest(practice, say):
     )
 
 
+def test_a_mute_says_the_time_of_day_at_which_it_ends(say):
+    assert say("Mute docs until half past five pm.")["summary"] == "docs: alerts muted until 17:30"
+    assert say("Unmute docs.")["summary"] == "docs: alerts are on"
+
+
+def test_a_page_is_turned_to_by_its_number(practice):
+    with practice.socket(profile="halo", device="browser") as client:
+        client.send("text", text="Tell docs to say " + "something long " * 18)
+        client.screen("now done")
+        client.send("text", text="Page two.")
+        client.expect(type="screen", page=2)
+        client.send("text", text="Page 99.", id="past-the-end")
+
+        assert client.expect(type="turn.ended", turn="past-the-end")["text"] == "There is no page 99."
+
+
 def test_an_alert_or_another_device_moves_neither_the_page_nor_the_target(practice):
     tmux, yams = practice.tmux, practice.panes["yams"]
     with practice.socket(profile="halo", device="reader") as client:

@@ -107,6 +107,17 @@ def test_pages_that_were_skipped_before_the_device_drew_them_do_not_count(lens):
     assert not lens.aim(9).read_to_end
 
 
+def test_jumping_to_the_last_page_does_not_read_a_command(lens):
+    lens.offer(prompt("yams", LONG_COMMAND), 0)
+    draw(lens, 0)
+    pages = lens.screen().pages
+
+    assert not lens.turn_to(pages + 1, 1) and not lens.turn_to(0, 1)
+    assert lens.turn_to(-1, 1) and lens.screen().page == pages
+    draw(lens, 1)
+    assert not lens.aim(9).read_to_end
+
+
 def test_a_yes_meant_for_a_question_cannot_approve_the_prompt_that_just_replaced_it(lens):
     lens.offer(done("docs", "Commit it?", asks=True), 0)
     lens.offer(prompt("yams"), 10)

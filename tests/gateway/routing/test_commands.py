@@ -1,9 +1,10 @@
 import doctest
 import re
+from datetime import datetime
 
 import pytest
 
-from gateway.routing import Command, Context, Kind, compile_grammar, route, router
+from gateway.routing import Command, Context, Kind, compile_grammar, next_time_of_day, route, router
 
 FLEET = Context(("yams", "docs", "worker2", "life_manager"))
 
@@ -28,8 +29,7 @@ FLEET = Context(("yams", "docs", "worker2", "life_manager"))
         ("Mute 90 seconds.", None, 90),
         ("Mute for 999999 days.", None, 365 * 86400),
         ("Mute for a while.", None, None),
-        ("Mute until five.", None, None),
-        ("Mute yams till about five.", "yams", None),
+        ("Mute until lunch.", None, None),
         ("Mute for about five minutes.", None, 300),
         ("Stop the updates from yams for ten minutes.", "yams", 600),
     ],
@@ -37,6 +37,50 @@ FLEET = Context(("yams", "docs", "worker2", "life_manager"))
 def test_mute(text, agent, seconds):
     intent = route(text, FLEET)
     assert (intent.command, intent.agent, intent.seconds) == (Command.MUTE, agent, seconds)
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("Mute until five.", "Mon 17:00"),
+        ("Mute yams till about eleven.", "Mon 23:00"),
+        ("Mute until two.", "Tue 02:00"),
+        ("Mute until 3:30 p.m.", "Mon 15:30"),
+        ("Mute until 5.05pm.", "Mon 17:05"),
+        ("Quiet until 9 AM, please.", "Tue 09:00"),
+        ("Snooze until four forty-five.", "Mon 16:45"),
+        ("Mute until six oh five.", "Mon 18:05"),
+        ("Mute until half past seven in the morning.", "Tue 07:30"),
+        ("Mute until a quarter to six.", "Mon 17:45"),
+        ("Mute docs until 8 o'clock tonight.", "Mon 20:00"),
+        ("Mute until 18:15.", "Mon 18:15"),
+        ("Mute until noon.", "Tue 12:00"),
+        ("Mute until midnight.", "Tue 00:00"),
+        ("Mute until 25:00.", None),
+        ("Mute until I am home.", None),
+    ],
+)
+def test_a_mute_until_a_time_of_day_ends_when_the_clock_next_shows_it(text, end):
+    intent = route(text, FLEET)
+    monday_afternoon = datetime(2026, 3, 2, 14, 10)
+    assert (intent.command, intent.seconds) == (Command.MUTE, None)
+    assert (f"{next_time_of_day(intent.until, monday_afternoon):%a %H:%M}" if intent.until else None) == end
+
+
+@pytest.mark.parametrize(
+    ("text", "page"),
+    [
+        ("Page two.", 2),
+        ("Page to.", 2),
+        ("Go to page 12, please.", 12),
+        ("Show me the third page again.", 3),
+        ("Go to the last page.", -1),
+        ("Back to the last page.", None),
+        ("Page two of the report is blank.", None),
+    ],
+)
+def test_a_page_by_its_number(text, page):
+    assert route(text, FLEET).page == page
 
 
 @pytest.mark.parametrize(
