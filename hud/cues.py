@@ -27,7 +27,8 @@ NARRATION = re.compile(
     r"I(?:'ve| have)? (?:also |then |first )?(?:looked|(?:re-)?read|checked|traced(?!.* to )"
     r"|investigated|reviewed|dug|went|analy[sz]ed|examined"
     r"|started|began|benchmarked|profiled|searched|compared|explored|took a|spent)\b"
-    r"(?!.*(?:[:;]| - |\b(?:but|and (?:it|the|found|there|everything))\b))",
+    r"(?!.*(?:[:;]| - |\b(?:but|and (?:it|the|found|there|everything|(?:re)?wrote|made|built"
+    r"|(?!looked|checked|traced|reviewed|compared)\w+ed))\b))",
 )
 REQUEST = _cues(
     r"let me know (?:if you(?:'d)? (?:want|like|prefer)|which|whether|what|when|how|once)"
@@ -116,5 +117,7 @@ PAST = re.compile(r"(?:before|previously|originally|old)\b[:,]", re.IGNORECASE)
 FAILING_OUTPUT = re.compile(r"^\W*(?:\w+ )?error\b|Error: |\bFAIL|^fatal\b|\b[1-9]\d* failed|^panic")
 REFERS_BACK = re.compile(r"(?:but )?(?:it|this|that|these|those|they|both|then|otherwise)\b", re.IGNORECASE)
 POINTS_BACK = _cues(r"which|that|it|them|those|either")
+# "Accuracy: 91.4% (was 89.7%)", "p99: 310 ms -> 95 ms".
+RESULT = re.compile(r"[\w /-]{2,32}: \$?\d.*(?:->|\b(?:was|from|previous\w*|vs|baseline|target)\b).*\d")
 # "Branch: fix/login", "Commit: 3fa1c2e".
 FIELD = re.compile(r"[\w /]{2,24}: \S+$")

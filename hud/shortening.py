@@ -9,7 +9,7 @@ _PULL_REQUEST = re.compile(
 )
 _LINK = re.compile(r"https?://(?:[^/\s@]{1,200}@)?(?:www\.)?([\w.:-]*\w)([/?#][^\s)>\]]*[^\s)>\].,;:!?]|/)?")
 _PATH = re.compile(r"(?<![\w/.@~:\[\]-])~?/?(?:[\w.@\[\]-]+/)+([\w.@\[\]-]*\w)(/?)(?::\d+(?:[-:]\d+)?)?")
-_HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])([0-9a-f]{7})[0-9a-f]{5,57}\b")
+_HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])([0-9a-f]{7})[0-9a-f]{3,57}\b")
 _DECORATION = re.compile("[\U0001f300-\U0001faff✨⭐⚡ℹ]\ufe0f?")
 _MEANINGFUL = frozenset("🔴🟥🟡🟨🟢🟩🚫🛑🚨👍👎💥")
 _OPENER = re.compile(
