@@ -8,13 +8,13 @@ from typing import Protocol
 
 import ctranslate2
 import numpy as np
-import platformdirs
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from memory.convert import convert
 from memory.errors import ModelUnavailable
+from memory.model_files import cache_path, fetch_mark, is_fetched
 from memory.settings import DEFAULT_MODEL
 from memory.vectors import Vectors, pack, unit
 from memory.worker import serve
@@ -29,6 +29,7 @@ class Encoder(Protocol):
 
 def load(model: str) -> Encoder:
     """Downloads the model if need be, and touches no network otherwise."""
+    cache_path(model).parent.mkdir(parents=True, exist_ok=True)
     return _Converted(_default_folder()) if model == DEFAULT_MODEL else _Library(model)
 
 
@@ -61,7 +62,7 @@ class _Library:
             ) from error
         name = str(Path(model).expanduser()) if model.startswith("~") else model
         # Offline, the library makes do with part of a download, so it stays offline only after a whole one.
-        fetched = _cache(model + ".fetched")
+        fetched = fetch_mark(model)
         try:
             self._model = library.SentenceTransformer(name, local_files_only=fetched.exists())
         except Exception:
@@ -77,11 +78,11 @@ class _Library:
 
 def _default_folder() -> Path:
     """It appears in the cache only when it is whole."""
-    target = _cache(DEFAULT_MODEL)
-    if _whole(target):
+    target = cache_path(DEFAULT_MODEL)
+    if is_fetched(DEFAULT_MODEL):
         return target
     with FileLock(f"{target}.lock", timeout=WAIT_FOR_ANOTHER_SECONDS):
-        if not _whole(target):
+        if not is_fetched(DEFAULT_MODEL):
             names = ("config.json", "tokenizer.json", "model.safetensors")
             _, tokenizer, weights = (Path(hf_hub_download(DEFAULT_MODEL, name)) for name in names)
             staged = Path(f"{target}.staged")
@@ -92,16 +93,6 @@ def _default_folder() -> Path:
             shutil.copyfile(tokenizer, staged / "tokenizer.json")
             staged.replace(target)
     return target
-
-
-def _cache(name: str) -> Path:
-    folder = platformdirs.user_cache_path("murmux") / "models"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / name.replace("/", "--")[-200:]
-
-
-def _whole(folder: Path) -> bool:
-    return all((folder / name).is_file() for name in ("model.bin", "config.json", "tokenizer.json"))
 
 
 class _Service:

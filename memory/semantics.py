@@ -11,6 +11,7 @@ from memory import embeddings, record
 from memory.candidates import Meaning
 from memory.database import Database, Db
 from memory.errors import IndexUnavailable, MemoriesError, ModelUnavailable
+from memory.model_files import is_fetched
 from memory.settings import MemorySettings
 from memory.text import pieces
 from memory.values import Memory
@@ -55,6 +56,7 @@ class Semantics:
         self.index: Worker | None = None
         self.errors: dict[str, str] = {}
         self._store = ""
+        self._wanted = asyncio.Event()
         self._adopted = asyncio.Event()
         self._to_embed = asyncio.Event()
         self._to_index = asyncio.Event()
@@ -68,11 +70,20 @@ class Semantics:
         return bool(self.model and (self.index or self._index_idle))
 
     async def run(self) -> None:
+        # An empty store has no use for the model's 500 MB. One that is yet to be downloaded cannot wait.
+        fetched = await asyncio.to_thread(is_fetched, self._settings.model)
+        if fetched and not await self._database.read(record.sizes):
+            await self._wanted.wait()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._keep("model", self._run_model))
             group.create_task(self._keep("index", self._run_index))
 
+    def want(self) -> None:
+        """Load the model, if it was left for later."""
+        self._wanted.set()
+
     def wake(self) -> None:
+        self.want()
         self._to_embed.set()
         self._to_index.set()
 

@@ -155,7 +155,9 @@ class Memories:
         return (await self._look(text, None, CANDIDATES, ranking.neighbours))[:NEIGHBOURS]
 
     async def status(self) -> Status:
+        """Whoever asks may be waiting for `ready`, so this also has the model loaded."""
         model, semantics = self._settings.model, self._semantics
+        semantics.want()
         ready, error = semantics.ready or not model, "; ".join(semantics.errors.values()) or None
         total, remaining = await self._database.read(
             lambda db: (sum(record.sizes(db).values()), embeddings.remaining(db, model) if model else 0)

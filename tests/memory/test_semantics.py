@@ -12,9 +12,10 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 from msgspec.structs import replace
 
-from memory import MemorySettings, embeddings
+from memory import MemorySettings, embeddings, fetch_model
 from memory.vectors import unit, unpack
 from tests.support.memories import DATA, PATIENT, as_lines, caught_up, running, score, status_when
 
@@ -50,6 +51,24 @@ async def test_the_end_of_a_long_memory_is_found(tmp_path):
         await memories.import_lines(as_lines([long, FACTS[1]]))
         await caught_up(memories)
         assert await recalled(memories, PARAPHRASE) == [long]
+
+
+async def test_an_empty_store_loads_the_model_only_once_something_is_saved(tmp_path):
+    def workers():
+        return [child for child in psutil.Process().children() if "memory.encoders" in child.cmdline()]
+
+    await fetch_model(PATIENT.model)
+    async with running(tmp_path) as memories:
+        assert await recalled(memories, PARAPHRASE) == []
+        await asyncio.sleep(0.5)
+        assert not workers()
+
+        await memories.save(FACTS[0], "shared")
+
+        async with asyncio.timeout(100):
+            while await recalled(memories, PARAPHRASE) != FACTS[:1]:
+                await asyncio.sleep(0.1)
+        assert workers()
 
 
 async def test_a_blocked_model_holds_nothing_up_and_a_dead_one_is_replaced(tmp_path):
