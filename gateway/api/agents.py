@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import get, post
 from litestar.di import NamedDependency
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from gateway.api.auth import OWNER_ONLY
@@ -81,7 +81,7 @@ async def list_agents(gateway: NamedDependency[Gateway]) -> list[AgentInfo]:
 
 
 @post("/api/agents/{name:str}/answer", status_code=200)
-async def answer(gateway: NamedDependency[Gateway], name: FromPath[str], data: Answer) -> Answered:
+async def answer(gateway: NamedDependency[Gateway], name: FromPath[str], data: JSONBody[Answer]) -> Answered:
     """Answer the prompt with this id. Succeeds once the pane took it; 409 if that prompt is gone."""
     agent = gateway.fleet.named(name)
     label = await gateway.runner.dispatcher.answering.choose(agent, data.prompt_id, data.choice, data.text)

@@ -6,7 +6,7 @@ from typing import Annotated
 from litestar import Response, delete, get, patch, post, put
 from litestar.di import NamedDependency
 from litestar.openapi import ResponseSpec
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from litestar.response import Stream
 from msgspec import Struct
 
@@ -74,7 +74,7 @@ class TurnMemories(Struct, kw_only=True):
 
 
 @post("/api/memories", responses={200: ResponseSpec(Saved, generate_examples=False, description="Known.")})
-async def save_memory(gateway: NamedDependency[Gateway], data: NewMemory) -> Response[Saved]:
+async def save_memory(gateway: NamedDependency[Gateway], data: JSONBody[NewMemory]) -> Response[Saved]:
     """Answers 200, with the same memory, if that text is already in that scope."""
     async with gateway.memory.use() as store:
         saved = await store.save(data.text, data.scope, Source(name=data.source), pinned=data.pinned)
@@ -130,7 +130,7 @@ async def list_sources(gateway: NamedDependency[Gateway]) -> list[SourceCount]:
 
 
 @put("/api/memories/sources", status_code=204)
-async def label_source(gateway: NamedDependency[Gateway], data: SourceLabel) -> None:
+async def label_source(gateway: NamedDependency[Gateway], data: JSONBody[SourceLabel]) -> None:
     """An empty label removes it."""
     async with gateway.memory.use() as store:
         await store.label(data.name, data.label)
@@ -167,7 +167,9 @@ async def memory_history(gateway: NamedDependency[Gateway], id: FromPath[str]) -
 
 
 @patch("/api/memories/{id:str}")
-async def change_memory(gateway: NamedDependency[Gateway], id: FromPath[str], data: MemoryChange) -> Memory:
+async def change_memory(
+    gateway: NamedDependency[Gateway], id: FromPath[str], data: JSONBody[MemoryChange]
+) -> Memory:
     """New text makes a new revision. With `revision`, it is 409 unless that is still the latest."""
     if (data.text, data.scope, data.pinned) == (None, None, None):
         raise BadInput("bad_request", "send `text`, `scope` or `pinned`")

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from litestar import MediaType, Response, get, post
 from litestar.di import NamedDependency
+from litestar.params import JSONBody
 from litestar.response import Stream
 from msgspec import Struct
 
@@ -187,7 +188,9 @@ def _refuse(_request: AnyRequest, error: Exception) -> Response[dict[str, Any]]:
 
 
 @post(["/v1/chat/completions", "/"], status_code=200, exception_handlers={Exception: _refuse})
-async def chat(request: AnyRequest, gateway: NamedDependency[Gateway], data: ChatRequest) -> Response[Any]:
+async def chat(
+    request: AnyRequest, gateway: NamedDependency[Gateway], data: JSONBody[ChatRequest]
+) -> Response[Any]:
     """Route the last user message. The reply is the HUD line, or "still working" if that takes too long."""
     exchanges: _Exchanges = request.app.state.setdefault("chat", _Exchanges())
     exchange = exchanges.join(gateway, device_name(holder_of(request), DEVICE), data.words())

@@ -4,7 +4,7 @@ import asyncio
 
 from litestar import Response, delete, get, post
 from litestar.di import NamedDependency
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from gateway.addresses import Addresses
@@ -40,7 +40,7 @@ class OfferState(Struct, kw_only=True):
 
 
 @post("/api/pairing", opt=OWNER_ONLY)
-async def offer_code(gateway: NamedDependency[Gateway], data: Naming | None = None) -> OfferedCode:
+async def offer_code(gateway: NamedDependency[Gateway], data: JSONBody[Naming | None] = None) -> OfferedCode:
     """A code that one device can exchange for its token, once, within `seconds`."""
     code, offer = gateway.pairing.offer(data.name if data else None)
     return OfferedCode(id=offer.id, code=code, seconds=CODE_SECONDS)
@@ -71,7 +71,7 @@ def _refuse(request: AnyRequest, error: Exception) -> Response[ErrorBody]:
     response_headers=ANY_ORIGIN,
     exception_handlers={Exception: _refuse},
 )
-async def pair(gateway: NamedDependency[Gateway], data: Claim | None = None) -> IssuedToken:
+async def pair(gateway: NamedDependency[Gateway], data: JSONBody[Claim | None] = None) -> IssuedToken:
     """Exchange a pairing code for this device's own token."""
     claim = data or Claim()
     token, holder = await gateway.pairing.redeem(claim.code, claim.name)

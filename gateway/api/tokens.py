@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import delete, get, post
 from litestar.di import NamedDependency
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from gateway.api.auth import OWNER_ONLY
@@ -27,7 +27,7 @@ class IssuedToken(Struct, kw_only=True):
 
 
 @post("/api/tokens", opt=OWNER_ONLY)
-async def issue_token(gateway: NamedDependency[Gateway], data: TokenRequest) -> IssuedToken:
+async def issue_token(gateway: NamedDependency[Gateway], data: JSONBody[TokenRequest]) -> IssuedToken:
     """A token for one agent's MCP tools, or for one device. It is shown only here."""
     if (data.agent is None) == (data.device is None):
         raise BadInput("bad_request", "send either `agent` or `device`")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from litestar import MediaType, Response, get, post
 from litestar.di import NamedDependency
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Struct
 
 from gateway.api.auth import device_name, gateway_of, holder_of
@@ -98,7 +98,11 @@ async def ask(request: AnyRequest, gateway: NamedDependency[Gateway], wait: Wait
 
 @post("/api/agents/{name:str}/send", status_code=200)
 async def send(
-    request: AnyRequest, gateway: NamedDependency[Gateway], name: FromPath[str], data: Note, wait: Wait = 0
+    request: AnyRequest,
+    gateway: NamedDependency[Gateway],
+    name: FromPath[str],
+    data: JSONBody[Note],
+    wait: Wait = 0,
 ) -> Turn:
     """Send a note to one agent, with no routing."""
     device = device_name(holder_of(request), data.device)
@@ -136,7 +140,7 @@ async def route_turn(
     request: AnyRequest,
     gateway: NamedDependency[Gateway],
     id: FromPath[str],
-    data: AgentChoice,
+    data: JSONBody[AgentChoice],
     wait: Wait = 0,
 ) -> Turn:
     """Name the agent for a note that is kept until one is named."""

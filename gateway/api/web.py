@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from litestar import Response, get, put
 from litestar.di import NamedDependency
-from litestar.params import FromPath
+from litestar.params import FromPath, JSONBody
 
 from gateway.api.auth import NO_HEADER_NEEDED
 from gateway.api.bodies import AnyRequest
@@ -133,7 +133,7 @@ async def page_settings(gateway: NamedDependency[Gateway]) -> PageSettings:
 
 
 @put("/api/page/name", status_code=204)
-async def rename(gateway: NamedDependency[Gateway], data: Renaming) -> None:
+async def rename(gateway: NamedDependency[Gateway], data: JSONBody[Renaming]) -> None:
     """Change the display name. Open pages follow at once, through the event `name.changed`."""
     await gateway.display_name.change(data.name)
 

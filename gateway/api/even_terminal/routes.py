@@ -15,7 +15,7 @@ from litestar.datastructures import State
 from litestar.di import NamedDependency, Provide
 from litestar.enums import ScopeType
 from litestar.handlers import BaseRouteHandler
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from litestar.response import Stream
 from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Meta, Struct
@@ -208,7 +208,7 @@ async def events(
 
 
 @post("/api/prompt", status_code=202)
-async def prompt(request: AnyRequest, sessions: Open, data: Words) -> Json:
+async def prompt(request: AnyRequest, sessions: Open, data: JSONBody[Words]) -> Json:
     session = sessions.get(request, data.session_id or EVERYONE)
     if data.session_id is None or not session.streams:
         session.resume_from = session.last_id
@@ -219,19 +219,19 @@ async def prompt(request: AnyRequest, sessions: Open, data: Words) -> Json:
 
 
 @post("/api/permission-response", status_code=200)
-async def permission_response(request: AnyRequest, sessions: Open, data: Decision) -> Json:
+async def permission_response(request: AnyRequest, sessions: Open, data: JSONBody[Decision]) -> Json:
     await sessions.get(request, data.session_id).answer(data.decision, permission=True)
     return {"ok": True}
 
 
 @post("/api/question-response", status_code=200)
-async def question_response(request: AnyRequest, sessions: Open, data: Reply) -> Json:
+async def question_response(request: AnyRequest, sessions: Open, data: JSONBody[Reply]) -> Json:
     await sessions.get(request, data.session_id).answer(data.answer, permission=False)
     return {"ok": True}
 
 
 @post("/api/interrupt", status_code=200)
-async def interrupt(request: AnyRequest, sessions: Open, data: Addressed) -> Json:
+async def interrupt(request: AnyRequest, sessions: Open, data: JSONBody[Addressed]) -> Json:
     gateway = sessions.gateway
     if agent := sessions.get(request, data.session_id).agent:
         await gateway.fleet.interrupt(agent)
