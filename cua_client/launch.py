@@ -35,9 +35,8 @@ def command(settings: DriverSettings) -> tuple[str, ...]:
     # Located, not imported: the import loads a native library and takes a second.
     spec = find_spec("cua_driver")
     if spec is None or spec.origin is None:
-        raise DriverUnavailable(
-            "driver_missing", "the Cua driver is not installed: pip install 'murmux[cua]'"
-        )
+        advice = "in murmux's folder, run .venv/bin/pip install --editable '.[cua]'"
+        raise DriverUnavailable("driver_missing", f"the Cua driver is not installed: {advice}")
     binary = str(Path(spec.origin).with_name("bin") / "cua-driver")
     # On macOS the permissions belong to CuaDriver.app, which plain `mcp` goes through.
     return (binary, "mcp") if sys.platform == "darwin" else (binary, "mcp", "--direct")

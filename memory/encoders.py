@@ -58,7 +58,8 @@ class _Library:
         except ImportError as error:
             raise ModelUnavailable(
                 f"the memory model {model} needs the sentence-transformers library: "
-                "install murmux[sentence-transformers], or remove memory.model"
+                "in murmux's folder, run .venv/bin/pip install --editable '.[sentence-transformers]'; "
+                "or remove memory.model"
             ) from error
         name = str(Path(model).expanduser()) if model.startswith("~") else model
         # Offline, the library makes do with part of a download, so it stays offline only after a whole one.

@@ -38,7 +38,7 @@ cua_client.Desktop(cua_client.DriverSettings(), pathlib.Path()).check_installed(
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert done.stdout == "[]\n"
-    assert "pip install 'murmux[cua]'" in done.stderr
+    assert "pip install --editable '.[cua]'" in done.stderr
 
 
 def test_the_driver_and_its_browser_inherit_no_secret(monkeypatch):

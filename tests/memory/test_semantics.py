@@ -161,7 +161,7 @@ async def test_another_model_needs_the_extra_and_words_work_meanwhile(tmp_path):
     async with running(tmp_path, MemorySettings(model="sentence-transformers/all-MiniLM-L6-v2")) as memories:
         await memories.save(FACTS[1], "shared")
         status = await status_when(memories, lambda status: status.error)
-        assert "murmux[sentence-transformers]" in status.error
+        assert ".[sentence-transformers]" in status.error
         assert (status.ready, status.remaining) == (False, 1)
         assert await recalled(memories, "8443") == FACTS[1:]
 
