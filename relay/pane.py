@@ -221,7 +221,8 @@ class Pane:
                 (row, capture), seen = longer, whole
         now = time.monotonic()
         if seen.state in AT_REST or seen.tentative or now - self._recorded_at > _RECORD_SECONDS:
-            self.record, self._recorded_at = await self._records.read(self.found.family), now
+            needed = seen is not self.reading and bool(seen.reply) and not seen.reply_whole
+            self.record, self._recorded_at = await self._records.read(self.found.family, needed=needed), now
         if self.gone or row.command != self.command:
             return
         if seen.mode is not None and seen.draft != self.draft and not self._editing:

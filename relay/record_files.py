@@ -27,13 +27,14 @@ class RecordFiles:
         self._path: str | None = None
         self._searched_at = 0.0
 
-    async def read(self, pids: Sequence[int]) -> Record:
+    async def read(self, pids: Sequence[int], *, needed: bool = False) -> Record:
+        """`needed`: the screen lacks something, so a file that is not known yet is looked for at once."""
         if self._kind == "none":
             return self._record
         busy = None
         if self._kind == "claude":
             busy = await self._find_transcript(pids)
-        else:
+        elif (needed and not self._path) or time.monotonic() - self._searched_at >= _SEARCH_SECONDS:
             await self._find_rollout(pids)
         if (self._path or "") != self._record.source:
             self._record = Record(source=self._path or "")
@@ -55,8 +56,6 @@ class RecordFiles:
         return _BUSY.get(status.state)
 
     async def _find_rollout(self, pids: Sequence[int]) -> None:
-        if time.monotonic() - self._searched_at < _SEARCH_SECONDS:
-            return
         self._searched_at = time.monotonic()
         paths = {path for path in await self._machine.open_files(pids) if _ROLLOUT.search(path)}
         # With several open, nothing says which conversation the pane shows.

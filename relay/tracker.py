@@ -77,6 +77,9 @@ class Tracker:
         self._note = ""
         self._known: deque[str] = deque(maxlen=64)
         self._source = ""
+        self._source_is_new = False
+        # The last words of replies that were counted from the screen before the record had their turns.
+        self._unrecorded: deque[str] = deque(maxlen=8)
         self._asked: str | None = None
         self._rested = Exchange(message=None)
         self._stopping = False
@@ -231,6 +234,14 @@ class Tracker:
         if record.source != self._source:
             self._source = record.source
             self.counted = max((turn.at for turn in record.turns if turn.ending), default=-1)
+            self._source_is_new = self.counted >= 0
+            if self._source_is_new:
+                self._unrecorded.clear()
+        for turn in self._fresh(record):
+            if not (self._unrecorded and turn.ending and self._unrecorded[0] in bare(turn.ending.text)):
+                break
+            self._unrecorded.popleft()
+            self.counted = turn.at
         # One turn may follow another with no rest between them.
         if record.is_open:
             self._count_recorded(record, reading)
@@ -252,12 +263,15 @@ class Tracker:
         recorded = latest.ending if latest else None
         if self.finished == before and (self._in_turn or (may_be_new and self._is_new(turn))):
             ending = self._shown_ending(reading)
-            if recorded and ending.text and bare(ending.text)[-20:] in bare(recorded.text):
+            last_words = bare(ending.text)[-20:]
+            if recorded and ending.text and last_words in bare(recorded.text):
                 ending = replace(ending, text=recorded.text)
+            if last_words and not (record.is_open or self._source_is_new):
+                self._unrecorded.append(last_words)
             self._finish(ending, reading, latest if record.is_open else None)
         elif self.finished == before and (self._is_new(turn) or not turn.reply):
             self.reply = recorded.text if recorded and recorded.text and reading.reply else reading.reply
-        self._in_turn = self._stopping = False
+        self._in_turn = self._stopping = self._source_is_new = False
         self._before, self._asked, self._rested = None, None, turn
         self._known += [_key(each) for each in reading.exchanges if self._is_new(each)]
 
@@ -283,7 +297,9 @@ class Tracker:
         self.finishes.append(
             Finish(self.finished, ending, reading.exchanges, recorded.messages if recorded else None)
         )
-        self.counted = recorded.at if recorded else self.counted
+        if recorded:
+            self.counted = recorded.at
+            self._unrecorded.clear()
 
 
 def _state(reading: Reading, record: Record) -> State:

@@ -1,5 +1,7 @@
 """From frames to a steady state, with time as an argument."""
 
+from msgspec.structs import replace
+
 from relay import Prompt, PromptKind, Reading, State
 from relay.evidence import Entry, EntryKind
 from relay.reading import Exchange
@@ -156,6 +158,21 @@ def test_turns_that_follow_each_other_with_no_rest_are_each_counted():
     film.show(frame("thinking", ASKED), 1, record(*entries, busy=True))
     film.show(frame("idle", DONE), 5, record(*entries, "ended Two.", busy=False))
     assert film.endings == [("answered", "One."), ("answered", "Two.")]
+
+
+def test_a_turn_that_reaches_the_record_only_after_the_next_note_is_not_that_notes_answer():
+    film, shown = Film(record()), replace(DONE, ended=True)
+    again = Exchange(message="again", reply="Another answer.", ended=True)
+    film.tracker.submitted("go", frame("idle", OLD), film.now)
+    film.show(frame("idle", OLD, shown), 0.05, record())
+    assert film.endings == [("answered", "New answer.")]
+
+    film.tracker.submitted("again", frame("idle", OLD, shown), film.now)
+    entries = ["message go", "ended New answer.", "message again"]
+    film.show(frame("thinking", OLD, shown, Exchange(message="again")), 1, record(*entries))
+    assert len(film.endings) == 1
+    film.show(frame("idle", OLD, shown, again), 1, record(*entries, "ended Another answer."))
+    assert film.endings[1:] == [("answered", "Another answer.")]
 
 
 def test_an_end_that_reaches_the_record_late_is_not_counted_twice():

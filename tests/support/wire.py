@@ -49,12 +49,13 @@ class Wire:
                 if down and data.startswith(b"HTTP/1.1 101"):
                     self._client, self._received, self._sent = sink, bytearray(), bytearray()
                     self.drawn = None
+                # Before it is passed on: after that, the handshake's own request could pass for frames.
+                if source is self._client:
+                    self._overhear(data)
                 if not (self.muted and sink is self._client):
                     sink.sendall(data)
                 if sink is self._client:
                     self._received += data
-                elif source is self._client:
-                    self._overhear(data)
             sink.shutdown(socket.SHUT_WR)
 
     def _overhear(self, data):
