@@ -9,6 +9,8 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from enum import IntEnum
 
+import psutil
+
 from gateway.speech.errors import SpeechUnavailable
 
 Steps = Generator[None, None, str]
@@ -16,6 +18,7 @@ Steps = Generator[None, None, str]
 
 STUCK_SECONDS = 180.0
 MOST_JOBS = 256
+SPARE_BYTES = 100 * 2**20
 _CLOSE_SECONDS = 30
 _LIBC = ctypes.CDLL(None)
 
@@ -51,6 +54,7 @@ class Worker:
         self._jobs: list[_Job] = []
         self._changed = threading.Condition()
         self._closed = False
+        self._lean_bytes = 0
         self._step_began: float | None = None
         self._thread = threading.Thread(target=self._work, name="whisper", daemon=True)
 
@@ -123,13 +127,17 @@ class Worker:
         self._remove(job)
         with contextlib.suppress(RuntimeError):  # Its loop has closed.
             job.result.get_loop().call_soon_threadsafe(_settle, job, outcome)
-        _return_memory()
+        self._return_memory()
 
+    def _return_memory(self) -> None:
+        """glibc would keep the buffers of each size of window, some 300 MB in time.
 
-def _return_memory() -> None:
-    """glibc would keep the buffers of each size of window, some 300 MB in time."""
-    if trim := getattr(_LIBC, "malloc_trim", None):
-        trim(0)
+        Those of a command are left alone, since getting them back makes the next one a sixth slower.
+        """
+        trim, process = getattr(_LIBC, "malloc_trim", None), psutil.Process()
+        if trim and process.memory_info().rss > self._lean_bytes + SPARE_BYTES:
+            trim(0)
+            self._lean_bytes = process.memory_info().rss
 
 
 def _settle(job: _Job, outcome: str | Exception) -> None:

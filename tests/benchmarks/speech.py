@@ -22,7 +22,7 @@ from tests.support import sound
 from tests.support.gateway import Gateway, start_practice_agents
 from tests.support.tmux import TmuxServer
 
-COMMANDS = 5
+COMMANDS = 9
 RELEASE_SECONDS = 0.4
 CHUNK = RATE // 25
 HURRY, UNHURRIED_SECONDS = 3, 12
