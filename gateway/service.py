@@ -113,11 +113,10 @@ class Gateway:
             await self.ledger.load()
             self.supervisor.start("clock", self._sleep.run)
             self.supervisor.start("tmux", self.relay.run)
-            self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
+            self.supervisor.start("speech", self._load_speech, SpeechUnavailable)
             self.supervisor.start("alerts", self.announcer.run, Unavailable)
             self.supervisor.start("push", self.push.run)
             self.supervisor.start("answer file", self.latest.run, OSError)
-            self.supervisor.start("grammar", partial(asyncio.to_thread, compile_grammar))
             self.supervisor.start("hand-offs", partial(self.desktop.asking.follow_up, self.mail.notify))
             self.supervisor.start("browser", self.desktop.keep_open)
             self.supervisor.start(
@@ -128,6 +127,11 @@ class Gateway:
                 self.supervisor.start("retention", partial(keep_pruning, self.journal, days), Unavailable)
             self.runner.resume()
             yield
+
+    async def _load_speech(self) -> None:
+        await self.speech.load()
+        # Only now: it holds the interpreter for a second, which Whisper's loading would have to wait for.
+        await asyncio.to_thread(compile_grammar)
 
     async def follow(self, after: int, idle_seconds: float | None) -> AsyncIterator[list[Event]]:
         """The journal from a cursor. One that is too old, or from another journal, gets a snapshot first."""

@@ -42,8 +42,8 @@ def one_run(gateway):
 
 def main():
     with TmuxServer() as tmux:
-        gateway = Gateway(tmux, None)
-        # The first run fills the disk cache.
+        gateway = Gateway(tmux, None, env={"PYTHONDONTWRITEBYTECODE": ""})
+        # The first run fills the disk cache, and Python's own.
         runs = [one_run(gateway) for _ in range(RUNS + 1)][1:]
     *times, megabytes = zip(*runs, strict=True)
     print("| | Median | Longest | Against stock |\n|---|---|---|---|")
