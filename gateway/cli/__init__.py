@@ -1,6 +1,5 @@
 """The `murmux` command. A subcommand is imported only when it runs, so that clients start quickly."""
 
-import gc
 from importlib import import_module
 from typing import Any
 
@@ -36,13 +35,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Imports leave no garbage, and looking for it takes a tenth of their time.
-        gc.disable()
-        try:
-            command: click.Command = import_module(f"gateway.cli.{cmd_name.replace('-', '_')}").command
-        finally:
-            gc.freeze()
-            gc.enable()
+        command: click.Command = import_module(f"gateway.cli.{cmd_name.replace('-', '_')}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
