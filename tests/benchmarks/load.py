@@ -5,6 +5,7 @@ python -m tests.benchmarks.load [--turns 10000] [--panes 100] [--devices 20]
 The gateway, tmux, Whisper `small` and the memory model are real. The agents are fakes that answer at once.
 Every device holds a WebSocket with G2 screens and hears every event. They speak in rotation, to the panes in
 rotation, with a few turns always under way. One turn in 500 is spoken; the others come as text.
+A fixed piece of work is timed throughout, and latency is judged against it, since a machine's speed drifts.
 """
 
 import argparse
@@ -73,6 +74,13 @@ def megabytes(process):
     return total / 1e6
 
 
+def yardstick():
+    """Milliseconds of CPU for a fixed piece of work."""
+    began = time.thread_time()
+    sorted(json.dumps({"number": number}) for number in range(1000))
+    return 1000 * (time.thread_time() - began)
+
+
 async def drive(gateway, names, options):
     process, rng = psutil.Process(gateway.process.pid), random.Random(0)
     spoken = to_pcm(sound.load("speech/out-of-milk.flac"))
@@ -96,20 +104,22 @@ async def drive(gateway, names, options):
             turns.append(asyncio.create_task(devices[number % len(devices)].say(f"load-{number}", words)))
             turns[-1].add_done_callback(lambda _: room.release())
             if number % 50 == 49:
-                samples[number] = (megabytes(process), sum(process.cpu_times()[:2]), time.perf_counter())
+                cpu = sum(process.cpu_times()[:2])
+                samples[number] = (megabytes(process), cpu, time.perf_counter(), yardstick())
         return await asyncio.gather(*turns), samples
 
 
-def row(label, span, results, samples):
+def row(span, results, samples):
     times = [results[number][0] for number in span]
     taken = [sample for number, sample in samples.items() if number in span]
-    (_, cpu, began), (_, cpu_end, end) = taken[0], taken[-1]
+    (_, cpu, began, _), (_, cpu_end, end, _) = taken[0], taken[-1]
     count = 50 * (len(taken) - 1)
     median, resident = statistics.median(times), max(sample[0] for sample in taken)
     latency = f"{median:.0f} | {statistics.quantiles(times, n=20)[-1]:.0f}"
     pace = f"{count / (end - began):.1f} | {1000 * (cpu_end - cpu) / count:.1f}"
-    print(f"| {label} {len(span):,} | {latency} | {pace} | {resident:.0f} |")
-    return median, resident
+    relative = median / statistics.mean(sample[3] for sample in taken)
+    print(f"| {span.start + 1:,} to {span.stop:,} | {latency} | {relative:.0f} | {pace} | {resident:.0f} |")
+    return relative, resident
 
 
 def main():
@@ -136,10 +146,10 @@ def main():
             wait_for(lambda: [a["state"] for a in gateway.get("/api/agents")] == ["idle"] * len(names))
             results, samples = asyncio.run(drive(gateway, names, options))
     size = min(1000, options.turns // 2)
-    print("| Turns | Note to answer, p50 ms | p95 ms | Turns a second | CPU, ms a turn | Resident, MB |")
-    print("|---|---|---|---|---|---|")
-    first = row("First", range(size), results, samples)
-    last = row("Last", range(options.turns - size, options.turns), results, samples)
+    print("| Turns | To answer, p50 ms | p95 | p50 in yardsticks | Turns a second | CPU ms a turn | MB |")
+    print("|---|---|---|---|---|---|---|")
+    spans = (range(start, start + size) for start in range(0, options.turns - size + 1, size))
+    first, *_, last = (row(span, results, samples) for span in spans)
     peak = max(sample[0] for sample in samples.values())
     lost = [outcome for _, outcome in results if outcome != "answered"]
     level = all(late <= early * slack for early, late, slack in zip(first, last, LEVEL, strict=True))

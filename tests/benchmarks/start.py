@@ -49,9 +49,8 @@ def main():
     print("| | Median | Longest | Against stock |\n|---|---|---|---|")
     rows = ("Loading stock faster-whisper", "`murmux serve` until ready", "`murmux agents`")
     for row, seconds in zip(rows, times, strict=True):
-        print(
-            f"| {row} | {median(seconds):.2f} s | {max(seconds):.2f} s | {median(seconds) / median(times[0]):.2f} |"
-        )
+        usual = median(seconds)
+        print(f"| {row} | {usual:.2f} s | {max(seconds):.2f} s | {usual / median(times[0]):.2f} |")
     print(f"\nResident memory with its child processes: {max(megabytes):.0f} MB.")
     print(f"{RUNS} runs; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
 
