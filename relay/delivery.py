@@ -24,6 +24,7 @@ OnHold = Callable[[str], Awaitable[None]]
 BeforeKeys = Callable[[str | None], Awaitable[str | None]]
 _SUBMITS = 3
 _SWALLOWED_AFTER = 1.5
+_REDRAWN_AFTER = 0.5
 
 
 class Delivery:
@@ -189,6 +190,9 @@ class Delivery:
                 self._typed = ""
                 if pane.tracker.finished < receipt.turn:
                     pane.tracker.submitted(self._text, before, time.monotonic())
+                if self._shows_remnant(pane.reading):
+                    with contextlib.suppress(LinkLost, PaneGone):
+                        await pane.until(lambda seen: not self._shows_remnant(seen), _REDRAWN_AFTER)
                 return receipt
             self._maybe_submitted = False
         raise NotSent("it does not take the Enter key: look at its pane")
@@ -306,6 +310,11 @@ class Delivery:
 
     def _shows_note(self, seen: Reading) -> bool:
         return takes_text(seen) and (self._holds(seen) or not bare(self._typed))
+
+    def _shows_remnant(self, seen: Reading) -> bool:
+        """A half-drawn frame can leave part of a submitted note where the box is."""
+        theirs = self._aside.draft if self._aside else None
+        return seen.draft not in (None, theirs) and bare(seen.draft) in bare(self._text)
 
     def _is_spoilt(self, seen: Reading) -> bool:
         """Whether waiting longer for the note to show by itself is of no use."""

@@ -151,6 +151,12 @@ async def test_a_swallowed_enter_is_pressed_again_with_no_second_paste(fake, rel
     assert fake.logged("submitted") == [NOTE] and fake.received.count(NOTE) == 1
 
 
+async def test_what_a_slow_frame_leaves_of_the_note_is_no_draft(fake, relay, yams):
+    fake.order(remnant=12)
+    assert (await relay.ending(await relay.note(yams, NOTE))).text == "Done."
+    assert not any(change.draft for change in relay.changes)
+
+
 async def test_if_every_enter_is_swallowed_the_note_is_not_sent_and_the_draft_is_back(fake, relay, yams):
     fake.order(swallow=99, box="my draft")
     with pytest.raises(NotSent, match="Enter"):

@@ -24,6 +24,7 @@ class FakeAgent:
         self.spinning = False  # redraws ten times a second
         self.reply = "Done."  # None: it thinks until `finish` is ordered
         self.swallow = 0  # Enters to ignore
+        self.remnant = 0  # characters of a message that stay in the box for one slow frame
         self.deaf = False  # reads keys, and ignores them
         self.frozen = False  # does not even read them
         self.on_paste = {}  # orders carried out when the next paste has come in
@@ -79,6 +80,10 @@ class FakeAgent:
             self.log("submitted", self.box.strip())
             first, *rest = wrap(self.box.strip())
             self.lines += [f"❯ {first}", *(f"  {line}" for line in rest), ""]
+            if self.remnant:
+                self.box = self.box[: self.remnant]
+                self.draw()
+                time.sleep(0.1)
             self.box, self.thinking = "", True
             if self.reply is not None:
                 self.finish(self.reply)
