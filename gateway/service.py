@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -113,10 +113,11 @@ class Gateway:
             await self.ledger.load()
             self.supervisor.start("clock", self._sleep.run)
             self.supervisor.start("tmux", self.relay.run)
-            self.supervisor.start("speech", self._load_speech, SpeechUnavailable)
+            self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
             self.supervisor.start("alerts", self.announcer.run, Unavailable)
             self.supervisor.start("push", self.push.run)
             self.supervisor.start("answer file", self.latest.run, OSError)
+            self.supervisor.start("grammar", self._compile_grammar)
             self.supervisor.start("hand-offs", partial(self.desktop.asking.follow_up, self.mail.notify))
             self.supervisor.start("browser", self.desktop.keep_open)
             self.supervisor.start(
@@ -128,8 +129,9 @@ class Gateway:
             self.runner.resume()
             yield
 
-    async def _load_speech(self) -> None:
-        await self.speech.load()
+    async def _compile_grammar(self) -> None:
+        with suppress(SpeechUnavailable):
+            await self.speech.load()
         # Only now: it holds the interpreter for a second, which Whisper's loading would have to wait for.
         await asyncio.to_thread(compile_grammar)
 
