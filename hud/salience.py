@@ -104,6 +104,7 @@ def _weight(statement: Statement, role: Role, reply: list[Statement]) -> float:
     if _says_nothing(statement) and not has_point and not (role is Role.CHECKS and statement.leads_in):
         return 0.0
     troubling, ordinary = role is Role.TROUBLE, role is Role.DETAIL
+    is_result = bool(cues.RESULT.match(text))
     signs = (
         (shape is Shape.CODE, 0.5 if troubling else 0.0),
         (shape is Shape.ROW, 0.8),
@@ -121,8 +122,8 @@ def _weight(statement: Statement, role: Role, reply: list[Statement]) -> float:
         (bool(cues.REFERS_BACK.match(text)), 0.9),
         (bool(cues.PAST.match(text) or cues.NARRATION.match(text)), 0.4),
         (bool(cues.FIELD.match(text)) and not troubling, 0.2),
-        (ordinary and not has_verb(text) and not cues.RESULT.match(text), 0.3),
-        (ordinary and shape is Shape.ITEM and bool(cues.RESULT.match(text)), 1.5),
+        (ordinary and not has_verb(text) and not is_result, 0.3),
+        (ordinary and shape is Shape.ITEM and is_result, 1.5),
         (ordinary and bool(cues.NEGATIVE.search(text)), 1.5),
         (troubling and not tells_of_trouble(text), 0.8),
         (troubling and bool(cues.FAILURE.search(text)), 1.15),
