@@ -65,15 +65,6 @@ class Device:
         return 1000 * (time.perf_counter() - began), outcome
 
 
-def megabytes(process):
-    """Resident, with its children; the tmux server and the agents are not among them."""
-    total = 0
-    for member in (process, *process.children(recursive=True)):
-        with contextlib.suppress(psutil.Error):
-            total += member.memory_info().rss
-    return total / 1e6
-
-
 def yardstick():
     """Milliseconds of CPU for a fixed piece of work."""
     began = time.thread_time()
@@ -105,7 +96,7 @@ async def drive(gateway, names, options):
             turns[-1].add_done_callback(lambda _: room.release())
             if number % 50 == 49:
                 cpu = sum(process.cpu_times()[:2])
-                samples[number] = (megabytes(process), cpu, time.perf_counter(), yardstick())
+                samples[number] = (gateway.megabytes(), cpu, time.perf_counter(), yardstick())
         return await asyncio.gather(*turns), samples
 
 

@@ -10,8 +10,6 @@ import sys
 import time
 from statistics import median
 
-import psutil
-
 from tests.support.gateway import Gateway
 from tests.support.tmux import PATIENCE, TmuxServer
 
@@ -33,11 +31,10 @@ def one_run(gateway):
         ready = seconds_for(gateway.start)
         time.sleep(SETTLE_SECONDS)
         client = seconds_for(lambda: gateway.run("agents").check_returncode())
-        process = psutil.Process(gateway.process.pid)
-        resident = sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+        resident = gateway.megabytes()
     finally:
         gateway.stop()
-    return stock, ready, client, resident / 1e6
+    return stock, ready, client, resident
 
 
 def main():

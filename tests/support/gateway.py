@@ -8,11 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import platformdirs
+import psutil
 from websockets.sync.client import connect
 
 from gateway.demo.fleet import PROFILES, practice_command
@@ -87,6 +88,14 @@ class Gateway:
 
     def kill(self):
         self.stop(signal.SIGKILL)
+
+    def megabytes(self):
+        """Resident, with its children; the tmux server and the agents are not among them."""
+        process, total = psutil.Process(self.process.pid), 0
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+        return total / 1e6
 
     def __enter__(self):
         try:
