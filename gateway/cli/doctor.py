@@ -80,7 +80,7 @@ def _findings(
     yield from _agents(settings, survey.agents)
     yield _speech(settings, problems.pop("speech", None))
     yield _microphone()
-    yield _https(settings)
+    yield _https(settings, gateway)
     if gateway and settings.memory.enabled:
         yield _memory(gateway.request("GET", "/api/memories/status"))
     problems.pop("desktop", None)
@@ -158,7 +158,7 @@ def _microphone() -> Finding:
     return Finding("ok", "microphone", f"{len(found)} found; `murmux talk --list` names them")
 
 
-def _https(settings: Settings) -> Finding:
+def _https(settings: Settings, gateway: Connection | None) -> Finding:
     https = settings.https
     if https.enabled and https.certificate:
         certificate = Path(https.certificate)
@@ -172,6 +172,10 @@ def _https(settings: Settings) -> Finding:
         return Finding("ok", "https", f"{certificate} is good until {until:%Y-%m-%d}")
     if https.enabled:
         return Finding("ok", "https", "on, with a certificate that the gateway makes")
+    # `murmux serve --https` leaves no trace in the configuration.
+    with contextlib.suppress(click.ClickException):  # Only the owner's token may ask.
+        if gateway and (port := gateway.request("GET", "/api/addresses")["https_port"]):
+            return Finding("ok", "https", f"on, at port {port}")
     if (settings.server.public_url or "").startswith("https:"):
         return Finding("ok", "https", f"left to the proxy at {settings.server.public_url}")
     advice = "a phone's microphone needs `murmux serve --https` or Tailscale; `murmux pair` explains"

@@ -46,3 +46,9 @@ def test_a_missing_driver_is_reported_everywhere_and_breaks_nothing_else(tmux):
         assert (health["ready"], health["desktop"]) == (True, "failed")
         assert "fail desktop: cannot run" in gateway.run("doctor").stdout
         assert gateway.ask("Buy milk")["outcome"] == "answered"
+
+
+def test_https_that_was_turned_on_by_a_flag_is_seen(tmux):
+    with Gateway(tmux, '[https]\nhost = "127.0.0.1"\n' + NO_DRIVER, args=["--https-port", "0"]) as gateway:
+        port = gateway.get("/api/addresses")["https_port"]
+        assert f"ok   https: on, at port {port}\n" in gateway.run("doctor").stdout
