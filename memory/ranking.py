@@ -132,11 +132,13 @@ def _convinces(scored: _Scored, gate: float) -> bool:
 
 def _stands_out(scored: _Scored, ranked: Sequence[_Scored], gate: float) -> bool:
     """A paraphrase scores little, but alone; a vague query scores as little against many memories."""
-    if scored.candidate.similarity is None or scored.evidence < gate - STANDOUT_DISCOUNT:
+    shortfall = gate - scored.evidence
+    if scored.candidate.similarity is None or shortfall > STANDOUT_DISCOUNT:
         return False
     others = sorted((other.evidence for other in ranked if other is not scored), reverse=True)[:RUNNERS_UP]
     others += [TYPICAL_RUNNER_UP] * (RUNNERS_UP - len(others))
-    return scored.evidence > others[0] and scored.evidence >= fmean(others) + STANDOUT_LEAD
+    # The weaker it is, the further it must lead: int8 scores differ by 0.015 from one CPU to another.
+    return scored.evidence > others[0] and scored.evidence >= fmean(others) + STANDOUT_LEAD + shortfall
 
 
 def _about_another(candidate: Candidate, named: set[str]) -> bool:
