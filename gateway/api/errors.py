@@ -37,6 +37,9 @@ def describe(error: Exception) -> tuple[int, Problem]:
         return status, Problem(error.code, str(error))
     if isinstance(error, HTTPException) and error.status_code == 413:
         return describe(too_large(MAX_JSON_BYTES))
+    # Litestar counts a client that left mid-upload as a fault of the server, and gives it no type of its own.
+    if isinstance(error, HTTPException) and error.detail == "client disconnected prematurely":
+        return 400, Problem("bad_request", "the connection closed before the request's body was whole")
     if isinstance(error, HTTPException) and error.status_code < 500:
         faults = error.extra if isinstance(error.extra, list) else []
         places = "; ".join(f"{fault.get('key', 'body')}: {fault.get('message')}" for fault in faults)

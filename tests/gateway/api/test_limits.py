@@ -3,6 +3,7 @@
 import io
 import itertools
 import resource
+import socket
 import sys
 
 import av
@@ -15,7 +16,7 @@ from gateway.pairing import MAX_FAILURES
 from gateway.turns.runner import MAX_TEXT_CHARS
 from relay.fleet import MAX_HELD_NOTES
 from tests.support.gateway import Gateway, start_practice_agents
-from tests.support.tmux import TmuxServer
+from tests.support.tmux import PATIENCE, TmuxServer
 
 HEADROOM = 500 * 2**20
 CONFIG = """
@@ -137,3 +138,18 @@ def test_json_that_is_nested_without_end_is_a_bad_request(capped, path):
     response = capped.http.post(path, content=body, headers={"Content-Type": "application/json"})
 
     assert (response.status_code, response.json()["error"]["code"]) == (400, "bad_request")
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "multipart/form-data; boundary=x"])
+def test_a_client_that_leaves_mid_upload_is_no_failure_of_the_gateway(tmux, media_type):
+    with Gateway(tmux) as gateway:
+        head = (
+            f"POST /api/voice/ask HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {gateway.token}\r\n"
+            f"Content-Type: {media_type}\r\nContent-Length: 1000\r\nExpect: 100-continue\r\n\r\n"
+        )
+        with socket.create_connection(("127.0.0.1", gateway.http.base_url.port), PATIENCE) as client:
+            client.sendall(head.encode())
+            assert b"100 Continue" in client.recv(1000)
+
+        assert gateway.get("/api/turns") == []
+    assert "a request failed" not in gateway.log.read_text()
