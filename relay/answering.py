@@ -13,7 +13,7 @@ from relay.input_box import Aside, Condition, InputBox, way_aside
 from relay.reading import Option, Prompt, PromptKind, Reading, State
 from relay.screen import choose
 from relay.settings import RelaySettings
-from relay.text import bare, pastes
+from relay.text import bare, gained_lines, pastes
 
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 _QUESTIONS = (PromptKind.CHOICE, PromptKind.MULTIPLE)
@@ -30,6 +30,7 @@ class Answering:
         self.aside: Aside | None = None
         self.pressed = False
         self._box, self._pane = box, box.pane
+        self._at_key = box.pane.reading
         self._keys = box.pane.profile.keys
         self._patience = settings.confirm_seconds
 
@@ -45,12 +46,11 @@ class Answering:
             raise NotTaken("tmux would not pass a key to its pane alone: answer at the desk")
         options = await self._options(choices, text)
         await self._focus()
-        before = pane.reading
         if prompt.kind is PromptKind.MULTIPLE:
             await self._tick(options, text)
         else:
             await self._pick(options[0], text)
-        await self._confirm(before)
+        await self._confirm()
         await self._pass_review()
         return ", ".join(text if text and option.free_text else option.label for option in options)
 
@@ -188,7 +188,7 @@ class Answering:
             return self._has_keys(seen) and (at is None or bool(selected and _name(selected) == _name(at)))
 
         async def press() -> bool:
-            self.pressed = True
+            self.pressed, self._at_key = True, pane.reading
             return await pane.press(
                 *keys, showing=landmarks(pane.text, f"{prompt.question}\n{prompt.detail}")
             )
@@ -200,15 +200,14 @@ class Answering:
                 else PromptGone(_GONE)
             )
 
-    async def _confirm(self, before: Reading) -> None:
+    async def _confirm(self) -> None:
         pane = self._pane
 
         def closed(seen: Reading) -> bool:
             if seen.state is State.UNKNOWN:
                 return False
-            # The same command may be asked for again before any frame shows the gap.
-            again = self._prompt.kind in _APPROVALS and len(seen.activity) > len(before.activity)
-            return not self._is_same(seen) or again
+            # The same thing may be asked again before any frame shows the gap.
+            return not self._is_same(seen) or gained_lines(self._at_key.activity, seen.activity)
 
         if not await pane.until(closed, self._patience / 2):
             raise NotTaken("the prompt is still open: it did not react to the key")
@@ -231,7 +230,7 @@ class Answering:
         ):
             self._prompt = prompt
             await self._activate(submit)
-            await self._confirm(seen)
+            await self._confirm()
 
     @property
     def _shown(self) -> Prompt:

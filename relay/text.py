@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 from relay.errors import BadText
 
@@ -36,6 +37,18 @@ def bare(text: str | None) -> str:
         return text
     kept = (char for char in unicodedata.normalize("NFKD", text) if char != " ")
     return "".join(char for char in kept if char.isascii() or unicodedata.category(char)[0] in "LNP")
+
+
+def gained_lines(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether lines were added, though others may have scrolled away. A line that only changed is not new.
+
+    >>> gained_lines(["a", "b", "c"], ["c", "d"]), gained_lines(["a", "took 9s"], ["a", "took 10s"])
+    (True, False)
+    """
+    edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return any(
+        new_end - new_start > old_end - old_start for _, old_start, old_end, new_start, new_end in edits
+    )
 
 
 def pastes(text: str, limit: int) -> list[str]:

@@ -43,6 +43,25 @@ async def test_two_yeses_at_once_approve_one_command(fake, relay, yams):
     assert len(fake.logged("answered")) == 1
 
 
+async def test_a_yes_counts_when_the_same_command_follows_on_a_full_screen(fake, relay, yams):
+    steps = [line for number in range(60) for line in (f"● Bash(step {number})", "  ⎿  ok", "")]
+    first = await shown(relay, fake, "make clean", lines=["❯ go", "", *steps], next_dialog="make clean")
+    assert await relay.answer(yams.pane, first.id, "yes") == "Yes"
+    await until(lambda: (second := relay.named("yams").prompt) and second.id != first.id)
+    assert fake.logged("answered") == [["make clean", "yes"]]
+
+
+async def test_a_timer_that_ticks_is_no_sign_that_the_key_was_taken(fake, relay, yams, monkeypatch):
+    def running(seconds):
+        return ["❯ go", "", "● Bash(make)", f"  ⎿  Running… ({seconds}s)", ""]
+
+    prompt = await shown(relay, fake, "make clean", lines=running(9), deaf=True)
+    just_before(monkeypatch, "press", lambda: fake.order(lines=running(10)))
+    with pytest.raises(NotTaken, match="did not react"):
+        await relay.answer(yams.pane, prompt.id, "yes")
+    assert "10s" in relay.named("yams").activity[-1]
+
+
 async def test_tmux_itself_refuses_a_yes_once_another_command_is_drawn(fake, relay, yams, monkeypatch):
     def swap():
         fake.order(dialog="rm -rf {a,b} #")

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from relay import BadChoice, Bookmark, PaneGone, PromptGone, PromptKind, Receipt, State
+from relay.pane import Pane
 from tests.support.agents import KINDS, start_agent
 from tests.support.model import ScriptedModel, Step
 from tests.support.relaying import Note, Watching
@@ -283,6 +284,12 @@ def asking(kind, *, multiple=False, questions=("Which colours?",)):
     return Step(tool=(tool, {"questions": asked}))
 
 
+async def next_prompt(bench, last_id):
+    return await until(
+        lambda: (now := bench.relay.named("yams").prompt) and now.id != last_id and now, bench.real.screen
+    )
+
+
 async def answer_questions(bench, step, *answers):
     """What the model is told."""
     relay = bench.relay
@@ -291,22 +298,23 @@ async def answer_questions(bench, step, *answers):
     receipt = await relay.note(bench.agent, note("ask me"))
     last = None
     for choice, text in answers:
-        prompt = await until(
-            lambda last=last: (now := relay.named("yams").prompt) and now.id != last and now,
-            bench.real.screen,
-        )
+        prompt = await next_prompt(bench, last)
         await relay.answer(bench.agent.pane, last := prompt.id, choice, text)
     assert (await relay.ending(receipt)).text == "Noted."
     return " ".join(bench.model.requests[1].said)
 
 
-async def test_questions_take_a_choice_words_or_several_choices(bench):
-    kind = bench.kind
-    if kind == "codex":
+async def allow_questions(bench):
+    if bench.kind == "codex":
         # It asks questions only in plan mode.
         await bench.relay.ask(bench.agent, note("hello"))
         bench.real.keys("BTab")
         await asyncio.to_thread(bench.real.wait_for_text, "for Plan mode")
+
+
+async def test_questions_take_a_choice_words_or_several_choices(bench):
+    kind = bench.kind
+    await allow_questions(bench)
     told = await answer_questions(bench, asking(kind), ("blue", None))
     assert "Blue" in told and "Red" not in told
     assert "a dark teal, 2 shades" in await answer_questions(
@@ -323,6 +331,33 @@ async def test_questions_take_a_choice_words_or_several_choices(bench):
     assert "Red, Green" in told and "Blue" not in told
     told = await answer_questions(bench, asking(kind, multiple=True), (["Blue"], "and mauve"))
     assert "Blue" in told and "and mauve" in told and "Red" not in told
+
+
+@pytest.mark.parametrize("what", ["command", "question"])
+async def test_an_answer_counts_when_the_same_prompt_is_back_before_the_next_look(bench, what, monkeypatch):
+    relay, model, press = bench.relay, bench.model, Pane.press
+
+    async def press_and_look_away(pane, *keys, **options):
+        async with pane._looking:
+            asked = len(model.requests)
+            sent = await press(pane, *keys, **options)
+            await until(lambda: len(model.requests) > asked, bench.real.screen)
+            await asyncio.sleep(1)
+        return sent
+
+    step, choice = (bench.command()[0], "yes") if what == "command" else (asking(bench.kind), "Red")
+    if what == "question":
+        await allow_questions(bench)
+    model.reset()
+    model.script(step, step, "Noted.")
+    receipt = await relay.note(bench.agent, note("ask me"))
+    monkeypatch.setattr(Pane, "press", press_and_look_away)
+    last = None
+    for _ in range(2):
+        await relay.answer(bench.agent.pane, last := (await next_prompt(bench, last)).id, choice)
+    assert (await relay.ending(receipt)).text == "Noted."
+    if bench.kind == "codex" and what == "question":
+        bench.real = None
 
 
 async def test_nothing_is_typed_into_the_shell_that_an_agent_leaves(bench):
