@@ -46,6 +46,7 @@ class Delivery:
         self._aside: Aside | None = None
         self._typed = ""
         self._maybe_submitted = False
+        self._probed = False
 
     def withdraw(self) -> None:
         """The caller was cancelled. Keys under way are finished, but nothing that waits goes on."""
@@ -190,12 +191,19 @@ class Delivery:
                 self._typed = ""
                 if pane.tracker.finished < receipt.turn:
                     pane.tracker.submitted(self._text, before, time.monotonic())
-                if self._shows_remnant(pane.reading):
-                    with contextlib.suppress(LinkLost, PaneGone):
-                        await pane.until(lambda seen: not self._shows_remnant(seen), _REDRAWN_AFTER)
+                with contextlib.suppress(LinkLost, PaneGone):
+                    await self._clear_traces()
                 return receipt
-            self._maybe_submitted = False
+            self._maybe_submitted = self._probed = False
         raise NotSent("it does not take the Enter key: look at its pane")
+
+    async def _clear_traces(self) -> None:
+        pane = self._pane
+        if self._shows_remnant(pane.reading):
+            await pane.until(lambda seen: not self._shows_remnant(seen), _REDRAWN_AFTER)
+        # The probing space is in the box. The wait spares a draft that the agent brings back by itself.
+        if self._probed and not await pane.until(lambda seen: seen.draft, _REDRAWN_AFTER):
+            await self._box.when(_takes_new_text, lambda: pane.press("BSpace"), _REDRAWN_AFTER)
 
     async def _was_taken(self, before: Reading, receipt: Receipt) -> bool:
         """False only when the agent has shown that it read past the key and still has the note in its box."""
@@ -217,7 +225,7 @@ class Delivery:
             return True
         # A second Enter behind an unread first could land on a dialog. A space shows whether it is reading.
         cursor = (pane.row.cursor_x, pane.row.cursor_y)
-        probed = self._may_submit(pane.reading) and await pane.paste(" ")
+        self._probed = probed = self._may_submit(pane.reading) and await pane.paste(" ")
 
         def alive(seen: Reading) -> bool:
             return probed and self._may_submit(seen) and (pane.row.cursor_x, pane.row.cursor_y) != cursor

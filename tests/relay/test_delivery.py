@@ -1,8 +1,6 @@
 """Delivery in a real tmux, under the faults that a real agent cannot produce on demand."""
 
 import asyncio
-import os
-import signal
 import time
 
 import psutil
@@ -174,6 +172,22 @@ async def test_a_stalled_agent_gets_no_second_enter(fake, relay, yams):
     assert fake.received.count("\r") == 1
 
 
+async def test_the_space_that_probed_a_slow_agent_does_not_stay_in_its_box(fake, relay, yams, monkeypatch):
+    paste = Pane.paste
+
+    async def wake_after_the_space(pane, text):
+        sent = await paste(pane, text)
+        if text == " ":
+            fake.order(frozen=False)
+        return sent
+
+    monkeypatch.setattr(Pane, "paste", wake_after_the_space)
+    fake.order(box="/my draft", on_paste={"frozen": True})
+    await relay.note(yams, NOTE)
+    assert fake.logged("submitted") == [NOTE]
+    assert (await relay.look(yams.pane)).draft == "/my draft"
+
+
 async def test_a_paste_that_never_shows_gets_no_enter(fake, relay, yams):
     fake.order(deaf=True)
     with pytest.raises(NotSent, match="did not appear"):
@@ -234,7 +248,8 @@ async def test_synchronized_panes_hold_the_note(fake, tmux, relay, yams):
 
 
 async def test_a_suspended_agent_is_unknown_and_its_shell_gets_nothing(fake, tmux, relay, yams):
-    os.kill(program(fake).pid, signal.SIGSTOP)
+    (agent := program(fake)).suspend()
+    await until(lambda: agent.status() == "stopped")
     sending = relay.note(yams, NOTE)
     await sending.held("suspended")
     assert relay.named("yams").state is State.UNKNOWN and "Voice" not in fake.screen()
