@@ -160,6 +160,14 @@ def test_a_turn_that_the_agent_began_itself_answers_no_note():
     assert (reading.exchanges[-2].message, reading.exchanges[-2].reply) == (None, "OK.")
 
 
+def test_a_dialog_that_has_dropped_its_options_for_a_frame_has_not_closed():
+    asking = f"❯ make it\n\n{RULE}\n Bash command\n touch made\n\n Do you want to proceed?\n"
+    reading = claude(f"{asking}\n  You can answer in a moment", footer="esc to interrupt")
+    assert reading.state == "unknown" and reading.blocked
+    quoted = claude("❯ what did it say?\n\n● It said:\n  You can answer in a moment\n\n✻ Worked for 1s")
+    assert (quoted.state, quoted.blocked) == ("idle", None)
+
+
 def test_a_running_tool_is_no_part_of_the_message_over_it():
     assert read_scene("claude/perm_typed_into_w80").exchanges[-1].message == "make the marker"
 
