@@ -19,6 +19,8 @@ _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 _QUESTIONS = (PromptKind.CHOICE, PromptKind.MULTIPLE)
 # Claude ignores a key in the first moments of a dialog.
 _DEAF_SECONDS = 0.35
+# A half-drawn page can read as any prompt, so a new one must last this long.
+_DRAWN_SECONDS = 0.2
 _MAX_MOVES = 40
 _GONE = "that prompt is no longer open"
 
@@ -88,7 +90,11 @@ class Answering:
                 await self._box.set_aside(aside)
             except NotSent as error:
                 raise NotTaken(str(error)) from None
-        if not await pane.until(lambda seen: not self._is_same(seen) or self._has_keys(seen), self._patience):
+
+        def decided(seen: Reading) -> bool:
+            return seen.state is not State.UNKNOWN and (self._has_keys(seen) or not self._is_same(seen))
+
+        if not await pane.until(decided, self._patience):
             raise NotTaken("the dialog does not have the keyboard: answer at the desk")
 
     async def _pick(self, option: Option, text: str | None) -> None:
@@ -220,14 +226,16 @@ class Answering:
         pane, review = self._pane, self._pane.profile.delivery.review
         if review is None or self._prompt.kind not in _QUESTIONS:
             return
-        seen = await pane.until(lambda seen: not seen.prompt or _selected(seen.prompt), 0.3)
+
+        def drawn(seen: Reading) -> bool:
+            if seen.prompt is None:
+                return seen.mode is not None
+            lasted = pane.looked_at - pane.tracker.focused_at
+            return _selected(seen.prompt) is not None and lasted >= _DRAWN_SECONDS
+
+        seen = await pane.until(drawn, 1)
         prompt = pane.tracker.prompt_in(seen) if seen else None
-        if (
-            seen
-            and prompt
-            and (submit := _selected(prompt))
-            and review.search(f"{prompt.question}\n{submit.label}")
-        ):
+        if prompt and (submit := _selected(prompt)) and review.search(f"{prompt.question}\n{submit.label}"):
             self._prompt = prompt
             await self._activate(submit)
             await self._confirm()

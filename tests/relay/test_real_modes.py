@@ -2,11 +2,15 @@
 
 import asyncio
 import re
+import time
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from relay import NotSent, PromptKind, State
+from relay.pane import Pane
+from relay.screen import read_screen
 from tests.relay.test_delivery import just_before
 from tests.relay.test_real_agents import LONG_LINE, asking, note
 from tests.support.agents import start_agent
@@ -218,3 +222,34 @@ async def test_an_interrupt_at_a_dialog_runs_nothing_and_keeps_the_draft(start, 
     await relay.ending(receipt)
     await relay.agent("yams", draft="my draft")
     assert not (real.directory / "made").exists()
+
+
+@pytest.mark.parametrize("kind", ["claude", "gemini", "opencode"])
+async def test_a_review_page_that_is_first_seen_half_drawn_is_still_passed(
+    start, relay, model, kind, monkeypatch
+):
+    capture, question, torn_at = Pane._capture, [], []
+
+    async def tear_the_review(pane, *history):
+        row, new = await capture(pane, *history)
+        shown, lines = read_screen(new, pane.profile).prompt, new.screen.split("\n")
+        if shown and "roof?" in shown.question and "Blue" in shown.options:
+            question[:] = lines
+        elif shown and question:
+            torn_at.append(time.monotonic())
+            if torn_at[-1] - torn_at[0] < 0.1:
+                cut = next(at for at, line in enumerate(question) if "roof?" in line) + 1
+                new = replace(new, screen="\n".join(lines[:cut] + question[cut:]))
+        return row, new
+
+    _, agent = await start(kind)
+    monkeypatch.setattr(Pane, "_capture", tear_the_review)
+    model.script(asking(kind, questions=("The door?", "The roof?")), "Noted.")
+    receipt = await relay.note(agent, note("ask me"))
+    for part in ("door?", "roof?"):
+        prompt = await until(
+            lambda part=part: (now := relay.named("yams").prompt) and part in now.question and now
+        )
+        await relay.answer(agent.pane, prompt.id, "Red")
+    assert (await relay.ending(receipt)).text == "Noted."
+    assert torn_at
