@@ -11,6 +11,7 @@ from tests.gateway.web.desk import YES, Phone
 from tests.support.browser import until
 from tests.support.gateway import RECORDINGS
 from tests.support.tmux import wait_for
+from tests.support.wire import Wire
 
 pytestmark = pytest.mark.whisper
 
@@ -74,26 +75,30 @@ def test_pairing_by_a_typed_code_puts_no_secret_in_an_address_and_revoking_ends_
         expect(page.locator("#pairing-error")).to_have_text("This device is no longer paired")
 
 
-def test_notes_recorded_offline_survive_a_reload_and_arrive_in_order_once_each(desk, phone):
-    phone.go_offline()
-    for recording in (MILK, THANKS, STATUS):
-        phone.say(recording)
-    wait_for(lambda: phone.stored_notes() == ["ready"] * 3)
-    phone.page.reload()
-    expect(phone.remaining).to_have_text("3 remaining")
-    assert phone.turns() == []
-    phone.page.evaluate(
-        "counts = []; new MutationObserver(() => counts.push(remaining.textContent))"
-        ".observe(remaining, {childList: true})"
-    )
+def test_notes_recorded_offline_survive_a_reload_and_arrive_in_order_once_each(desk):
+    with Wire(desk.gateway) as wire, desk.phone(wire.url) as phone:
+        phone.go_offline()
+        # Chromium's emulated offline mode can let a request through during a reload.
+        wire.cut()
+        for recording in (MILK, THANKS, STATUS):
+            phone.say(recording)
+        wait_for(lambda: phone.stored_notes() == ["ready"] * 3)
+        phone.page.reload()
+        expect(phone.remaining).to_have_text("3 remaining")
+        assert phone.turns() == []
+        phone.page.evaluate(
+            "counts = []; new MutationObserver(() => counts.push(remaining.textContent))"
+            ".observe(remaining, {childList: true})"
+        )
 
-    phone.go_online()
+        wire.up = True
+        phone.go_online()
 
-    milk, thanks, status = (turn["transcript"].lower() for turn in phone.ended_turns(3))
-    assert "milk" in milk and "thank" in thanks and "doing" in status
-    assert phone.page.evaluate("[...new Set(counts)]") == ["2 remaining", "1 remaining", ""]
-    assert " ".join(desk.screen("life_manager").lower().split()).count(f'"{milk}"') == 1
-    assert phone.stored_notes() == []
+        milk, thanks, status = (turn["transcript"].lower() for turn in phone.ended_turns(3))
+        assert "milk" in milk and "thank" in thanks and "doing" in status
+        assert phone.page.evaluate("[...new Set(counts)]") == ["2 remaining", "1 remaining", ""]
+        assert " ".join(desk.screen("life_manager").lower().split()).count(f'"{milk}"') == 1
+        assert phone.stored_notes() == []
 
 
 def test_a_note_whose_acknowledgement_was_lost_is_sent_again_and_runs_once(desk):
