@@ -10,7 +10,7 @@ from gateway.errors import NotFound, Unavailable
 from gateway.journal.records import PromptInfo
 from gateway.pulse import Pulse
 from gateway.questions import PANELESS, Questions, is_question
-from relay import Agent, Prompt, Relay, State
+from relay import Agent, Option, Prompt, Relay, State
 
 
 class Roster(NamedTuple):
@@ -122,6 +122,8 @@ def prompt_info(prompt: None) -> None: ...
 def prompt_info(prompt: Prompt | None) -> PromptInfo | None:
     if prompt is None:
         return None
+    by_label = {row.label: row for row in prompt.rows}
+    rows = [by_label.get(label, Option(label=label)) for label in prompt.options]
     return PromptInfo(
         id=prompt.id,
         kind=prompt.kind.value,
@@ -129,4 +131,8 @@ def prompt_info(prompt: Prompt | None) -> PromptInfo | None:
         detail=prompt.detail,
         options=prompt.options,
         whole=prompt.whole,
+        roles=tuple(prompt.role(row).value for row in rows),
+        descriptions=tuple(row.description for row in rows),
+        subject=prompt.subject.value,
+        target=prompt.target,
     )

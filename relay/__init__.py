@@ -1,6 +1,7 @@
 """Finds coding agents in tmux, watches them, and types into them safely."""
 
 from relay.agent import Agent, Ending, Receipt
+from relay.answering import pick_options
 from relay.errors import (
     BadText,
     LinkLost,
@@ -16,7 +17,7 @@ from relay.fleet import Relay
 from relay.launching import Launched, LaunchSpec, launch
 from relay.profile import Profile
 from relay.profile_loader import load_profiles
-from relay.reading import Capture, Option, Prompt, PromptKind, Reading, State
+from relay.reading import Capture, Option, Prompt, PromptKind, Reading, Role, State, Subject
 from relay.recovery import Aftermath, Bookmark
 from relay.screen import choose, guess_profile, read_screen
 from relay.settings import HostSettings, RelaySettings
@@ -47,12 +48,15 @@ __all__ = [
     "Relay",
     "RelayError",
     "RelaySettings",
+    "Role",
     "State",
+    "Subject",
     "Uncertain",
     "check_text",
     "choose",
     "guess_profile",
     "launch",
     "load_profiles",
+    "pick_options",
     "read_screen",
 ]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from relay.errors import ChoiceError, NotSent, NotTaken, PromptGone
 from relay.formats import landmarks
 from relay.input_box import Aside, Condition, InputBox, way_aside
-from relay.reading import Option, Prompt, PromptKind, Reading, State
+from relay.reading import Option, Prompt, PromptKind, Reading, Role, State
 from relay.screen import choose
 from relay.settings import RelaySettings
 from relay.text import bare, gained_lines, pastes
@@ -275,12 +275,7 @@ def pick_options(prompt: Prompt, choices: Sequence[str], text: str | None) -> li
     for option in options:
         if option.free_text and not text and prompt.kind not in _APPROVALS:
             raise ChoiceError(f'"{option.label}" needs your words: give them with the answer')
-        if (
-            not prompt.whole
-            and prompt.kind not in _QUESTIONS
-            and option.means != "no"
-            and not option.free_text
-        ):
+        if not prompt.whole and prompt.role(option) in (Role.APPROVE, Role.GRANT):
             raise ChoiceError(
                 "part of it is not on screen, so it can only be denied here: approve it at the desk"
             )

@@ -36,6 +36,29 @@ class PromptKind(StrEnum):
     OTHER = "other"
 
 
+class Subject(StrEnum):
+    """What a prompt asks leave for."""
+
+    COMMAND = "command"
+    NEW_FILE = "new_file"
+    EDIT = "edit"
+    PLAN = "plan"
+    TOOL = "tool"
+    OTHER = "other"
+
+
+class Role(StrEnum):
+    """What choosing an option does."""
+
+    APPROVE = "approve"
+    # It approves more than this once, or what it does is not known.
+    GRANT = "grant"
+    REFUSE = "refuse"
+    ANSWER = "answer"
+    # It answers a question in the user's own words.
+    WORDS = "words"
+
+
 class Option(Struct, frozen=True, kw_only=True):
     """One row of a dialog."""
 
@@ -62,6 +85,9 @@ class Prompt(Struct, frozen=True, kw_only=True):
     detail: str = ""
     options: tuple[str, ...] = ()
     whole: bool = True
+    subject: Subject = Subject.OTHER
+    # The file or the tool, if the subject has one.
+    target: str = ""
     # Every row in the order that the selector visits them, buttons included.
     rows: tuple[Option, ...] = ()
     # The list has scrolled, and there are more options than these.
@@ -70,6 +96,13 @@ class Prompt(Struct, frozen=True, kw_only=True):
     horizontal: bool = False
     # False while keys would go to the input box instead.
     focused: bool = True
+
+    def role(self, option: Option) -> Role:
+        if self.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE):
+            return Role.WORDS if option.free_text else Role.ANSWER
+        if option.means == "no" or option.free_text:
+            return Role.REFUSE
+        return Role.APPROVE if option.means == "yes" else Role.GRANT
 
 
 class InputMode(StrEnum):

@@ -36,6 +36,11 @@ class PromptInfo(Struct, frozen=True, kw_only=True):
     detail: str = ""
     options: tuple[str, ...] = ()
     whole: bool = True
+    # One of each for every option.
+    roles: tuple[str, ...] = ()
+    descriptions: tuple[str, ...] = ()
+    subject: str = "other"
+    target: str = ""
 
 
 class Problem(Struct, frozen=True):
