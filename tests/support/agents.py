@@ -29,6 +29,18 @@ READY = {
     "gemini": "no sandbox",
     "opencode": "Ask anything",
 }
+_TOOL = [sys.executable, "-I", "-S", str(Path(__file__).with_name("mcp_tool.py"))]
+_SERVERS = {"mcpServers": {"shop": {"command": _TOOL[0], "args": _TOOL[1:]}}}
+CAREFUL = {
+    "claude": _SERVERS,
+    "codex": 'sandbox_mode = "read-only"\napproval_policy = "on-request"\n'
+    f"mcp_servers.shop = {{ command = {json.dumps(_TOOL[0])}, args = {json.dumps(_TOOL[1:])} }}",
+    "gemini": _SERVERS,
+    "opencode": {
+        "permission": {"bash": "ask", "edit": "ask", "shop_*": "ask"},
+        "mcp": {"shop": {"type": "local", "command": _TOOL}},
+    },
+}
 
 
 @dataclass
@@ -80,19 +92,37 @@ class RealAgent:
         wait_for(lambda: not any(map(running, processes)), "the agent to end")
 
 
-def start_agent(kind, tmux, model, name=None, *, args=(), config=None, wait=True, **window):
+def start_agent(
+    kind,
+    tmux,
+    model,
+    name=None,
+    *,
+    args=(),
+    config=None,
+    wait=True,
+    careful=False,
+    beside=None,
+    daemon=False,
+    **window,
+):
     """Start an agent from a shell in the window `name`.
 
     `config` is merged into the agent's settings (for Codex, top-level TOML lines). `window` takes
     `session`, `width` and `height`. To start several at once pass wait=False, then call wait_until_ready.
+    A `careful` agent asks before it changes a file, and before it uses the MCP tool of mcp_tool.py.
+    One `beside` another shares its home and folder. With `daemon`, Codex starts as plain `codex` does.
     """
     program = BIN / kind
     assert program.exists(), f"{program} is missing: run make test, which installs it"
     name = name or kind
-    home = Path(tempfile.mkdtemp(prefix=kind, dir=tmux.folder))
+    home = beside.home if beside else Path(tempfile.mkdtemp(prefix=kind, dir=tmux.folder))
     directory = home / "project"
-    directory.mkdir()
+    directory.mkdir(exist_ok=True)
+    if careful:
+        config = f"{config or ''}\n{CAREFUL[kind]}" if kind == "codex" else CAREFUL[kind] | (config or {})
     env, flags = SET_UP[kind](home, directory, model.url, config)
+    flags = [flag for flag in flags if not (daemon and flag == "--no-daemon")]
     path = dict.fromkeys([str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
     env |= {"HOME": home, "PATH": os.pathsep.join(path), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
     command = [program, *flags, *args]

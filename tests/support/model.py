@@ -20,6 +20,7 @@ class Step:
     text: str | None = None
     shell: str | None = None  # a command, through whichever tool makes this agent ask for permission
     tool: tuple[str, dict] | None = None
+    also: tuple[tuple[str, dict], ...] = ()  # further calls in the same message
     status: int = 200  # with any other status, `text` is the error's message
     delay: float = 0  # before the first byte
     gate: threading.Event | None = None  # nothing is sent until it is set
@@ -187,7 +188,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         call = wire.shell_call(request.api, step.shell) if step.shell else step.tool
         text = None if step.text is None else pieces()
-        for event in wire.WRITERS[request.api](request.body.get("model", "scripted"), text, call):
+        calls = [call, *step.also] if call else []
+        for event in wire.WRITERS[request.api](request.body.get("model", "scripted"), text, calls):
             self.wfile.write(event.encode())
 
     def _json(self, status, value):

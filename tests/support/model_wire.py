@@ -1,6 +1,6 @@
 """The four streaming APIs that the agents speak, as far as a scripted model needs them.
 
-Each writer takes the pieces of a text and an optional tool call, and yields server-sent events.
+Each writer takes the pieces of a text and any tool calls, and yields server-sent events.
 """
 
 import json
@@ -32,7 +32,7 @@ def anthropic_message(model, content, stop_reason):
     }
 
 
-def anthropic(model, pieces, call):
+def anthropic(model, pieces, calls):
     yield _named("message_start", message=anthropic_message(model, [], None))
     index = 0
     if pieces is not None:
@@ -41,18 +41,19 @@ def anthropic(model, pieces, call):
             yield _named("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
         yield _named("content_block_stop", index=0)
         index = 1
-    if call:
-        block = {"type": "tool_use", "id": _id("toolu"), "name": call[0], "input": {}}
+    for name, arguments in calls:
+        block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
         yield _named("content_block_start", index=index, content_block=block)
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         yield _named("content_block_delta", index=index, delta=delta)
         yield _named("content_block_stop", index=index)
-    stop = {"stop_reason": "tool_use" if call else "end_turn", "stop_sequence": None}
+        index += 1
+    stop = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
     yield _named("message_delta", delta=stop, usage={"output_tokens": 10})
     yield _named("message_stop")
 
 
-def responses(model, pieces, call):
+def responses(model, pieces, calls):
     response = {"id": _id("resp"), "model": model}
     yield _named("response.created", response=response)
     if pieces is not None:
@@ -64,14 +65,20 @@ def responses(model, pieces, call):
             yield _named("response.output_text.delta", item_id=item["id"], content_index=0, delta=piece)
         item["content"] = [{"type": "output_text", "text": text}]
         yield _named("response.output_item.done", output_index=0, item=item)
-    if call:
-        item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), "name": call[0]}
-        yield _named("response.output_item.done", item={**item, "arguments": json.dumps(call[1])})
+    for name, arguments in calls:
+        namespace, _, name = name.rpartition(".")
+        item = {"id": _id("fc"), "call_id": _id("call"), "name": name}
+        item |= {"namespace": namespace} if namespace else {}
+        if isinstance(arguments, str):
+            item |= {"type": "custom_tool_call", "input": arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(arguments)}
+        yield _named("response.output_item.done", item=item)
     usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
     yield _named("response.completed", response={**response, "usage": usage})
 
 
-def chat(model, pieces, call):
+def chat(model, pieces, calls):
     head = {"id": _id("chatcmpl"), "object": "chat.completion.chunk", "created": 1, "model": model}
 
     def chunk(delta, finish=None):
@@ -80,12 +87,12 @@ def chat(model, pieces, call):
     yield chunk({"role": "assistant"})
     for piece in pieces or ():
         yield chunk({"content": piece})
-    if call:
-        function = {"name": call[0], "arguments": json.dumps(call[1])}
+    for index, (name, arguments) in enumerate(calls):
+        function = {"name": name, "arguments": json.dumps(arguments)}
         yield chunk(
-            {"tool_calls": [{"index": 0, "id": _id("call"), "type": "function", "function": function}]}
+            {"tool_calls": [{"index": index, "id": _id("call"), "type": "function", "function": function}]}
         )
-    yield chunk({}, "tool_calls" if call else "stop")
+    yield chunk({}, "tool_calls" if calls else "stop")
     yield "data: [DONE]\n\n"
 
 
@@ -98,11 +105,11 @@ def gemini_response(parts, finished):
     }
 
 
-def gemini(model, pieces, call):
+def gemini(model, pieces, calls):
     for piece in pieces or ():
         yield _data(gemini_response([{"text": piece}], finished=False))
-    last = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": ""}
-    yield _data(gemini_response([last], finished=True))
+    last = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in calls]
+    yield _data(gemini_response(last or [{"text": ""}], finished=True))
 
 
 WRITERS = {"anthropic": anthropic, "responses": responses, "chat": chat, "gemini": gemini}
@@ -149,8 +156,9 @@ def texts(value):
 def messages(body):
     """The conversation as (spoken by the model, texts)."""
     items = body.get("messages") or body.get("input") or body.get("contents") or []
+    calls = ("function_call", "custom_tool_call")
     return [
-        (item.get("role") in ("assistant", "model") or item.get("type") == "function_call", texts(item))
+        (item.get("role") in ("assistant", "model") or item.get("type") in calls, texts(item))
         for item in items
         if isinstance(item, dict)
     ]
