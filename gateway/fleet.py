@@ -1,7 +1,7 @@
 """The relay's agents, with the gateway's own questions over them, as the rest of the gateway sees them."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, overload
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gateway.errors import NotFound, Unavailable
 from gateway.journal.records import PromptInfo
 from gateway.pulse import Pulse
-from gateway.questions import PANELESS, Questions, is_question
+from gateway.questions import PANELESS, Questions, SleptSince, is_question
 from relay import Agent, Option, Prompt, Relay, State
 
 
@@ -19,23 +19,23 @@ class Roster(NamedTuple):
 
 
 class Fleet:
-    def __init__(self, relay: Relay, default_agent: str) -> None:
+    def __init__(self, relay: Relay, default_agent: str, slept_since: SleptSince) -> None:
         self._relay = relay
         self._default_agent = default_agent
         self.changed = Pulse()
         # Names that ran earlier, so that a note for one is not taken for a mishearing of another.
         self._departed: deque[str] = deque(maxlen=50)
-        self.questions = Questions(self._observe_questions)
+        self.questions = Questions(self._observe_questions, slept_since)
         self._told: dict[str, Agent] = {}
         self._subscribers: list[Callable[[Agent | None, Agent], None]] = []
-        self._on_interrupt: list[Callable[[str], object]] = []
+        self._on_interrupt: list[Callable[[str], Awaitable[object]]] = []
         relay.subscribe(self._observe)
 
     def subscribe(self, callback: Callable[[Agent | None, Agent], None]) -> None:
         """As `Relay.subscribe`, and also when a question opens or closes."""
         self._subscribers.append(callback)
 
-    def on_interrupt(self, callback: Callable[[str], object]) -> None:
+    def on_interrupt(self, callback: Callable[[str], Awaitable[object]]) -> None:
         """Call back with an agent's name when the wearer stops it."""
         self._on_interrupt.append(callback)
 
@@ -84,7 +84,7 @@ class Fleet:
 
     async def interrupt(self, agent: Agent) -> bool:
         """Whether there was anything to stop, in its pane or elsewhere."""
-        elsewhere = [callback(agent.name) for callback in self._on_interrupt]
+        elsewhere = [await callback(agent.name) for callback in self._on_interrupt]
         return (agent.kind != PANELESS and await self._relay.interrupt(agent.pane)) or any(elsewhere)
 
     def names(self) -> tuple[str, ...]:

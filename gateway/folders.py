@@ -24,3 +24,14 @@ def read_line(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig", errors="replace").strip()
     except FileNotFoundError:
         return ""
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a private file, so that a crash leaves either the old one or the new. Blocks."""
+    partial = path.with_suffix(".partial")
+    partial.touch(mode=0o600)
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

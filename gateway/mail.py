@@ -1,7 +1,6 @@
 """Mail from one agent to another: stored, typed at most once, and only into an idle agent's empty box."""
 
 import asyncio
-import os
 import time
 import uuid
 from contextlib import suppress
@@ -11,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gateway.errors import Conflict, Unavailable
+from gateway.folders import write_whole
 from gateway.journal.events import AlertKind, MailEnded, MailLeft
 from gateway.pulse import Pulse, wait_for
 from gateway.quoting import quoted
@@ -162,13 +162,7 @@ def _read(path: Path) -> dict[str, Letter]:
 
 
 def _write(path: Path, letters: dict[str, Letter]) -> None:
-    partial = path.with_suffix(".partial")
     try:
-        partial.touch(mode=0o600)
-        with partial.open("wb") as file:
-            file.write(msgspec.json.encode(letters))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        write_whole(path, msgspec.json.encode(letters))
     except OSError as error:
         raise Unavailable("mail_failed", f"cannot write {path} ({error}): check the disk") from error

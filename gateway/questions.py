@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -13,6 +14,9 @@ from relay import Agent, BadChoice, Option, Prompt, PromptGone, PromptKind, Stat
 PANELESS = "mcp"
 _ID_PREFIX = "asked-"
 
+# Whether the computer has slept since that moment.
+SleptSince = Callable[[datetime], bool]
+
 
 @dataclass(frozen=True, eq=False)
 class Question:
@@ -21,11 +25,13 @@ class Question:
     # Gets the chosen option, or None if the question was withdrawn or lapsed.
     settled: Callable[[Option | None], None]
     lapse: asyncio.TimerHandle
+    asked_at: datetime
 
 
 class Questions:
-    def __init__(self, changed: Callable[[], None]) -> None:
+    def __init__(self, changed: Callable[[], None], slept_since: SleptSince) -> None:
         self._changed = changed
+        self._slept_since = slept_since
         self._open: dict[str, Question] = {}
 
     def ask(
@@ -44,7 +50,7 @@ class Questions:
         key = _ID_PREFIX + secrets.token_hex(8)
         prompt = Prompt(id=key, kind=kind, question=question, detail=detail, options=labels, rows=rows)
         lapse = asyncio.get_running_loop().call_later(seconds, self.withdraw, key)
-        self._open[key] = Question(agent, prompt, settled, lapse)
+        self._open[key] = Question(agent, prompt, settled, lapse, datetime.now(UTC))
         self._changed()
         return key
 
@@ -52,8 +58,15 @@ class Questions:
         if prompt_id in self._open:
             self._settle(prompt_id, None)
 
+    def withdraw_overslept(self) -> None:
+        for prompt_id, question in list(self._open.items()):
+            if self._slept_since(question.asked_at):
+                self.withdraw(prompt_id)
+
     def answer(self, agent: Agent, prompt_id: str, choice: str | Sequence[str], text: str | None) -> str:
         """The label of the chosen option."""
+        # An answer that lay in a socket all night may be the first thing to run.
+        self.withdraw_overslept()
         question = self._first(agent.name)
         if question is None or question.prompt.id != prompt_id:
             raise PromptGone("that prompt is no longer open")

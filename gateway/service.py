@@ -49,7 +49,9 @@ class Gateway:
         self.tokens = Tokens(journal, data.token())
         self.ledger = Ledger(journal)
         self.relay = relay = Relay(settings.tmux, settings.hosts, profiles)
-        self.fleet = Fleet(relay, settings.default_agent)
+        self._sleep = Sleep(settings.turns.fresh_seconds)
+        self.fleet = Fleet(relay, settings.default_agent, self._sleep.since)
+        self._sleep.on_wake(self.fleet.questions.withdraw_overslept)
         self.devices = Devices(journal, self.fleet, settings.hud.max_chars)
         self.latest = LatestAnswer(data)
         self.supervisor = Supervisor()
@@ -64,9 +66,10 @@ class Gateway:
             followed=self.ledger.follows,
         )
         self.speech = Speech(settings.speech, self.fleet.names, self.announcer.notice)
-        self.desktop = SharedDesktop(settings, data.path, relay, self.fleet, journal, self.announcer)
+        self.desktop = SharedDesktop(
+            settings, data.path, relay, self.fleet, journal, self.announcer, self._sleep.since
+        )
         self.memory = Keeper(settings.memory, data.path / "memory", journal)
-        self._sleep = Sleep(settings.turns.fresh_seconds)
         parts = Parts(
             settings=settings,
             journal=journal,
@@ -154,4 +157,4 @@ class Gateway:
         """End streams and long waits, which would otherwise hold up a shutdown."""
         self.journal.end_followers()
         self.ledger.end_waits()
-        self.desktop.stop()
+        self.desktop.abort_calls("the gateway is shutting down")

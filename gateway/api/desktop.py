@@ -52,14 +52,20 @@ async def actions(
 
 @post("/api/cua/stop", status_code=200)
 async def stop(gateway: NamedDependency[Gateway]) -> Stopped:
-    """Abort every pending desktop action."""
-    return Stopped(gateway.desktop.stop())
+    """Abort every action, and let no agent act until it is allowed again. `stopped` were at work."""
+    return Stopped(await gateway.desktop.stop_all())
+
+
+@delete("/api/cua/stop")
+async def allow_again(gateway: NamedDependency[Gateway]) -> None:
+    """End every stop. Agents in `desktop.allow` may act again, and the others may ask."""
+    await gateway.desktop.allow_again()
 
 
 @delete("/api/cua/permissions/{agent:str}")
 async def revoke(gateway: NamedDependency[Gateway], agent: FromPath[str]) -> None:
-    """Take back a permission that was given by answering a prompt."""
-    gateway.desktop.revoke(agent)
+    """Stop one agent on the desktop, until it is allowed again."""
+    await gateway.desktop.stop(agent)
 
 
 @post("/api/cua/reset", status_code=204, opt=OWNER_ONLY)
@@ -68,4 +74,4 @@ async def reset(gateway: NamedDependency[Gateway]) -> None:
     await gateway.desktop.reset()
 
 
-ROUTES = [status, screen, screenshot, actions, stop, revoke, reset]
+ROUTES = [status, screen, screenshot, actions, stop, allow_again, revoke, reset]

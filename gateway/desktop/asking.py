@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 
 import hud
 from cua_client import Refused
+from gateway.desktop.stops import StopFile
 from gateway.desktop.users import User, Users
 from gateway.fleet import Fleet
 from gateway.journal import events as e
 from gateway.pulse import wait_for
+from gateway.questions import SleptSince
 from gateway.settings import Settings
 from gateway.updates.announcer import Announcer
 from gateway.updates.wording import span
@@ -17,6 +20,8 @@ from relay import Agent, Option, PromptKind, State
 YES_NO = (Option(label="Yes", means="yes"), Option(label="No", means="no"))
 DONE_OR_NOT = (Option(label="Done", means="yes"), Option(label="I cannot", means="no"))
 LOOK_FIRST = "Look with screenshot, browser_read or desktop_read before you act."
+NEEDS_PERMISSION = "acting on the desktop needs the user's permission"
+ALLOWED = "The user now allows you to act on the desktop."
 RETURNS = {
     "yes": f"The user has finished on the desktop and handed it back. {LOOK_FIRST}",
     "no": f"The user cannot help with this on the desktop. {LOOK_FIRST}",
@@ -27,35 +32,61 @@ Wake = Callable[[Agent, str], Awaitable[None]]
 
 
 class Asking:
-    def __init__(self, settings: Settings, fleet: Fleet, users: Users, announcer: Announcer) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        fleet: Fleet,
+        users: Users,
+        stop_file: StopFile,
+        announcer: Announcer,
+        slept_since: SleptSince,
+    ) -> None:
         self._settings = settings.desktop
         self._limits = settings.turns
         self._fleet = fleet
         self._users = users
+        self._stop_file = stop_file
         self._announcer = announcer
+        self._slept_since = slept_since
+
+    def is_stopped(self, user: User) -> bool:
+        return self._stop_file.stops.holds(user.name)
 
     def allows(self, user: User) -> bool:
-        return self._settings.allows(user.name) or time.monotonic() < user.allowed_until
+        return not self.is_stopped(user) and (self._settings.allows(user.name) or self._has_grant(user))
 
     async def permission(self, user: User, wish: str) -> None:
         """Returns once the agent may act."""
         if not (self.allows(user) or user.denied):
-            if user.asking is None:
+            if user.asking is None and self._may_ask(user):
                 self._ask_permission(user, wish)
-            await self._wait(user, self._settings.wait_seconds)
+            # One that has just been stopped must hear so at once.
+            await self._wait(user, 0 if user.cut_short else self._settings.wait_seconds)
             user.conduct.check_look()
             user.news = None
+        self.check(user)
+
+    def check(self, user: User) -> None:
+        """Raises, with the reason, unless the agent may act."""
         if self.allows(user):
             return
+        stopped = self.is_stopped(user)
+        lead = "the user has stopped your acting on the desktop" if stopped else NEEDS_PERMISSION
         if user.denied:
-            raise Refused("not_allowed", "the user said no to your acting on the desktop. You may still look")
-        raise Refused(
-            "not_allowed",
-            "acting on the desktop needs the user's permission. They have been asked on their display and"
-            " have not answered. Nothing was done: call again to wait longer, or end your turn",
-        )
+            advice = "They said no to your going on. You may still look"
+        elif user.asking:
+            again = "" if user.cut_short else "call again to wait longer, or "
+            advice = f"They have been asked on their display and have not answered: {again}end your turn"
+        elif self._may_ask(user):
+            advice = "It has lapsed, or the question was withdrawn: call again to ask"
+        else:
+            advice = "Only they can allow it again. Do not try another way: end your turn"
+        raise Refused("stopped" if stopped else "not_allowed", f"{lead}. Nothing was done. {advice}")
 
     async def help(self, user: User, reason: str, seconds: float) -> str:
+        if self.is_stopped(user):
+            # Or it could put one request after another on the lens.
+            await self.permission(user, "asking for your help")
         if not (user.conduct.handed_off or user.news in RETURNS.values()):
             self.withdraw(user)
             self._ask_for_help(user, reason)
@@ -78,23 +109,38 @@ class Asking:
             changed = self._fleet.changed.next()
             for user in self._users.all():
                 agent = self._users.pane_of(user.name)
+                if user.news == ALLOWED and not self.allows(user):
+                    user.news = None
                 if user.news and not (user.woken or user.calls) and agent and agent.state is State.IDLE:
                     user.woken = True
                     await wake(agent, user.news)
             await changed.wait()
+
+    def _has_grant(self, user: User) -> bool:
+        if user.granted_at is None or self._slept_since(user.granted_at):
+            return False
+        return 0 <= (datetime.now(UTC) - user.granted_at).total_seconds() < self._settings.grant_seconds
+
+    def _may_ask(self, user: User) -> bool:
+        agent = self._users.pane_of(user.name)
+        return not self.is_stopped(user) or user.may_ask_after_stop(agent, time.monotonic())
 
     def _ask_permission(self, user: User, wish: str) -> None:
         def settled(option: Option | None) -> None:
             user.asking = None
             user.denied = option is not None and option.means == "no"
             if option and option.means == "yes":
-                user.allowed_until = time.monotonic() + self._settings.grant_seconds
-                user.news, user.woken = "The user now allows you to act on the desktop.", False
+                self._stop_file.change(self._stop_file.stops.allowing(user.name))
+                user.granted_at, user.asked_at, user.cut_short = datetime.now(UTC), None, False
+                user.news, user.woken, user.at_work = ALLOWED, False, True
 
-        lasting = span(self._settings.grant_seconds)
+        lead = "You stopped it. " if self.is_stopped(user) else ""
+        standing = self._settings.allows(user.name)
+        lasting = "from now on" if standing else f"for {span(self._settings.grant_seconds)}"
+        user.asked, user.asked_at = True, time.monotonic()
         user.asking = self._fleet.questions.ask(
             user.name,
-            f"May it click and type in any window on the desktop, for {lasting}?",
+            f"{lead}May it click and type in any window on the desktop, {lasting}?",
             kind=PromptKind.PERMISSION,
             detail=f"First: {hud.cap(wish, 80)}",
             rows=YES_NO,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -12,10 +13,13 @@ from cua_client import CuaError, Cursor, Desktop, DriverUnavailable, Refused, Sc
 from gateway.desktop.activity import Activity, phrase, summary
 from gateway.desktop.asking import Asking
 from gateway.desktop.floor import Floor
+from gateway.desktop.stops import StopFile, Stops
 from gateway.desktop.users import User, Users
 from gateway.errors import Unavailable
 from gateway.fleet import Fleet
+from gateway.journal.events import AlertKind
 from gateway.journal.journal import Journal
+from gateway.questions import SleptSince
 from gateway.settings import Settings
 from gateway.updates.announcer import Announcer
 from relay import Agent, Relay, State
@@ -24,6 +28,8 @@ T = TypeVar("T")
 DesktopState = Literal["off", "missing", "idle", "running", "failed"]
 
 PROFILES = "browser-profiles"
+STOPS = "desktop-stops.json"
+STOPPED = "stopped on the desktop, until you allow it again"
 MAX_CALLS = 20
 OFF = "the desktop is turned off: set desktop.enabled = true"
 FORCE_HINT = "If the browser tools cannot do this, use the desktop tools with force=true"
@@ -36,6 +42,7 @@ class Status(Struct, kw_only=True):
     problem: str | None = None
     acting: str | None = None
     pending: int = 0
+    stops: Stops = Stops()
 
 
 class FrontWindow(Struct, kw_only=True):
@@ -56,13 +63,15 @@ class SharedDesktop:
         fleet: Fleet,
         journal: Journal,
         announcer: Announcer,
+        slept_since: SleptSince,
     ) -> None:
         self.settings = settings.desktop
         self._max_chars = settings.hud.max_chars
         self._desktop = Desktop(self.settings.driver, data / PROFILES)
         self._floor = Floor(self.settings.hold_seconds, self.settings.wait_seconds)
         self._users = Users(self.settings, relay, self._floor)
-        self.asking = Asking(settings, fleet, self._users, announcer)
+        self._stop_file = StopFile(data / STOPS, partial(announcer.notice, kind=AlertKind.ERROR))
+        self.asking = Asking(settings, fleet, self._users, self._stop_file, announcer, slept_since)
         self.activity = Activity(announcer, settings.updates.progress_seconds)
         self.keep_open = self._desktop.keep_open
         journal.listen(self._users.hear)
@@ -76,15 +85,18 @@ class SharedDesktop:
         return self._desktop
 
     def status(self) -> Status:
+        stops = self._stop_file.stops
         try:
             self.desktop.check_installed()
         except DriverUnavailable as error:
-            return Status(state="missing" if self.settings.enabled else "off", problem=str(error))
+            return Status(
+                state="missing" if self.settings.enabled else "off", problem=str(error), stops=stops
+            )
         if problem := self._desktop.problem:
-            return Status(state="failed", problem=problem)
+            return Status(state="failed", problem=problem, stops=stops)
         pending = sum(len(user.calls) for user in self._users.all())
         state: DesktopState = "running" if self._desktop.running else "idle"
-        return Status(state=state, acting=self._floor.holder, pending=pending)
+        return Status(state=state, acting=self._floor.holder, pending=pending, stops=stops)
 
     async def front_window(self) -> FrontWindow:
         with _for_people():
@@ -129,16 +141,14 @@ class SharedDesktop:
     ) -> str:
         native = tool.startswith("desktop")
 
-        def check(user: User) -> None:
-            if user.stopped:
-                raise Refused("stopped", "the user told you to stop. Do no more on the desktop in this turn")
-            user.conduct.check_action(native=native, force=force)
-
         async def act(user: User) -> str:
-            check(user)
+            # A stopped agent hears that first; any other is not asked about for a step that would be refused.
+            if not self.asking.is_stopped(user):
+                user.conduct.check_action(native=native, force=force)
             await self.asking.permission(user, phrase(tool, target))
             async with self._floor.taken(user.name):
-                check(user)
+                self.asking.check(user)
+                user.conduct.check_action(native=native, force=force)
                 user.news = None
                 with self.activity.doing(user.cursor, tool, target):
                     return await (
@@ -157,39 +167,62 @@ class SharedDesktop:
 
         return await self._call(name, hand_off)
 
-    def stop(self, name: str | None = None) -> list[str]:
-        """Abort one agent's use of the desktop, or that of all who are at it. Returns who was."""
-        stopped = []
-        for user in self._users.all():
-            at_it = bool(user.calls) or self._floor.holder == user.name
-            if user is self._users.find(name) if name else at_it:
-                stopped += [user.name] if at_it or user.asking else []
-                self._abort(user)
-        return stopped
+    async def stop(self, name: str) -> bool:
+        """The agent may not act until the wearer allows it again. Returns whether it was at work."""
+        user = self._users.find(name)
+        return bool(await self._stop([user] if user else [], self._stop_file.stops.stopping(name)))
 
-    def revoke(self, name: str) -> None:
-        if user := self._users.find(name):
-            user.allowed_until = 0.0
-            self._abort(user)
+    async def stop_all(self) -> list[str]:
+        """As `stop`, for every agent, those still to come included. Returns who was at work."""
+        return await self._stop(self._users.all(), Stops(everyone=True))
+
+    async def stop_if_in_use(self) -> list[str]:
+        """For a "stop" that may be about something else."""
+        return await self.stop_all() if any(map(self._users.is_at_work, self._users.all())) else []
+
+    async def allow_again(self) -> None:
+        """Ends every stop. It grants nothing: an agent without standing access asks as usual."""
+        for user in filter(self.asking.is_stopped, self._users.all()):
+            self.asking.withdraw(user)
+            user.cut_short = user.denied = False
+            user.asked_at = None
+        self._stop_file.change(Stops())
+        await self._stop_file.saved()
+
+    def abort_calls(self, why: str) -> None:
+        """Not the wearer's stop, so agents may call again."""
+        for user in self._users.all():
+            if user.calls:
+                self._abort(user, why)
 
     async def reset(self) -> None:
-        self.stop()
+        self.abort_calls("the desktop driver was reset")
         with _for_people():
             await self.desktop.reset()
 
     async def close(self) -> None:
-        self.stop()
+        self.abort_calls("the gateway is shutting down")
+        await self._stop_file.saved()
         await self._desktop.close()
 
-    def _abort(self, user: User) -> None:
-        agent = self._users.pane_of(user.name)
-        user.stopped = agent is not None and agent.state is State.THINKING
+    async def _stop(self, users: list[User], stops: Stops) -> list[str]:
+        if not self.settings.enabled:
+            return []
+        at_work = [user.name for user in users if self._users.is_at_work(user)]
+        self._stop_file.change(stops)
+        for user in users:
+            user.granted_at, user.at_work, user.cut_short = None, False, self._users.in_turn(user)
+            self._abort(user, "stopped by the user: do not go on")
+        await self._stop_file.saved()
+        return at_work
+
+    def _abort(self, user: User, why: str) -> None:
         self.asking.withdraw(user)
         user.news = None
         if user.calls:
             user.conduct.outdated = "you were stopped in the middle of something"
         for call in user.calls:
-            call.cancel()
+            call.cancel(why)
         self._floor.release(user.name)
 
     async def _call(self, name: str, work: Callable[[User], Coroutine[Any, Any, T]]) -> T:
@@ -198,21 +231,21 @@ class SharedDesktop:
         user = self._users.arrive(name)
         if len(user.calls) >= MAX_CALLS:
             raise Refused("too_many_calls", f"{MAX_CALLS} of your desktop calls are waiting: let them finish")
+        user.at_work = not self.asking.is_stopped(user)
         call = asyncio.create_task(work(user))
         user.calls.add(call)
         try:
             return await call
-        except asyncio.CancelledError:
+        except asyncio.CancelledError as cancelled:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
-            message = "stopped by the user. A step that was under way may have happened. Do not go on"
-            raise Refused("stopped", message) from None
+            raise Refused("stopped", f"{cancelled}. A step that was under way may have happened") from None
         finally:
             user.calls.discard(call)
 
     def _observe(self, _old: Agent | None, new: Agent) -> None:
-        if new.state is State.GONE:
-            self.stop(new.name)
+        if new.state is State.GONE and (user := self._users.find(new.name)):
+            self._abort(user, "your pane has closed")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import asyncio
 import time
 import zlib
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from cua_client import PALETTE, Colour, Conduct, Cursor
@@ -15,6 +16,8 @@ from relay import Agent, Relay, State
 
 # An agent that runs in no pane has no turns to go by, so a pause this long ends one.
 PANELESS_TURN_SECONDS = 600.0
+# Agents can start their own turns, and each other's, so a new turn alone lets no stopped one ask again.
+ASK_AGAIN_SECONDS = 600.0
 
 
 @dataclass(eq=False)
@@ -23,10 +26,14 @@ class User:
     conduct: Conduct = field(default_factory=Conduct)
     calls: set[asyncio.Task[Any]] = field(default_factory=set)
     used_at: float = field(default_factory=time.monotonic)
-    allowed_until: float = 0.0
-    # The wearer said no, or stop. Both last for the turn.
+    granted_at: datetime | None = None
+    # When it last asked for permission, until the wearer says yes or sends it a note.
+    asked_at: float | None = None
+    # What has happened in this turn: it used the desktop, it asked, the wearer said no, or stop.
+    at_work: bool = False
+    asked: bool = False
     denied: bool = False
-    stopped: bool = False
+    cut_short: bool = False
     # The id of its open prompt.
     asking: str | None = None
     # The wearer's answer, until the agent has come for it.
@@ -39,10 +46,19 @@ class User:
 
     def begin_turn(self) -> None:
         """A turn that only broke off to wait for the wearer goes on in the next."""
-        self.stopped = False
+        self.at_work = self.cut_short = False
         if not (self.asking or self.news):
             self.conduct.begin_turn()
-            self.denied = False
+            self.asked = self.denied = False
+
+    def may_ask_after_stop(self, agent: Agent | None, now: float) -> bool:
+        """Not in the turn that was stopped, unless it has no pane and so no other turn to ask in."""
+        if self.cut_short and agent:
+            return False
+        if self.asked_at is None:
+            return True
+        at_the_desk = agent is not None and agent.attended
+        return not self.asked and (at_the_desk or now - self.asked_at > ASK_AGAIN_SECONDS)
 
 
 class Users:
@@ -75,10 +91,21 @@ class Users:
         user.used_at = now
         return user
 
+    def in_turn(self, user: User) -> bool:
+        if agent := self.pane_of(user.name):
+            return agent.state not in (State.IDLE, State.ERROR)
+        return time.monotonic() - user.used_at <= PANELESS_TURN_SECONDS
+
+    def is_at_work(self, user: User) -> bool:
+        """Also while it thinks between two steps."""
+        lately = time.monotonic() - user.used_at <= PANELESS_TURN_SECONDS
+        return bool(user.calls or user.asking) or (user.at_work and (lately or self.in_turn(user)))
+
     def hear(self, event: e.Event, _turn: Turn | None) -> None:
         """A note to an idle agent starts a turn. The pane shows that too late: calls may come first."""
         if isinstance(event, e.DeliveryStarted) and (user := self.find(event.agent or "")):
             agent = self.pane_of(user.name)
+            user.asked_at, user.cut_short = None, False
             if agent and agent.state is not State.THINKING:
                 user.begin_turn()
 
@@ -88,7 +115,7 @@ class Users:
             if user.woken or new.state is State.GONE:
                 user.news, user.woken = None, False
             if new.state is State.GONE:
-                user.allowed_until = 0.0
+                user.granted_at = None
             user.begin_turn()
             self._floor.release(user.name)
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 import hud
+from gateway.desktop.service import STOPPED
 from gateway.errors import NotFound
 from gateway.fleet import prompt_info
 from gateway.journal.events import TurnEnded
@@ -83,12 +84,10 @@ class Commands:
             case Command.FULL | Command.EXACT:
                 return await self._reply(intent.agent or aim.agent, exact=intent.command is Command.EXACT)
             case Command.CANCEL if HALT.search(turn.transcript or "") and (
-                names := self._parts.desktop.stop()
+                names := await self._parts.desktop.stop_if_in_use()
             ):
                 card = await self._cancel_latest(turn, intent.agent, aim)
-                return self._say(
-                    ", ".join(names), f"stopped on the desktop. {card.text if card.agent else ''}"
-                )
+                return self._say(", ".join(names), f"{STOPPED}. {card.text if card.agent else ''}")
             case Command.CANCEL:
                 return await self._cancel_latest(turn, intent.agent, aim)
             case Command.MUTE | Command.UNMUTE:

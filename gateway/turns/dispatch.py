@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 import hud
+from gateway.desktop.service import STOPPED
 from gateway.errors import Conflict, GatewayError
 from gateway.journal import events as e
 from gateway.journal.records import Aim, Outcome, Turn, TurnState
@@ -47,9 +48,9 @@ class Dispatcher:
         kind = Kind.ANSWER if intent.kind is Kind.UNCLEAR else intent.kind
         routed = e.TurnRouted(intent=kind.value, agent=intent.agent, reason=intent.reason)
         if intent.kind is Kind.ASK:
-            if HALT.match(text) and not stale:
-                # "Stop everything", or a misheard name: the desktop need not wait to learn who was meant.
-                parts.desktop.stop()
+            # "Stop everything", or a misheard name: the desktop need not wait to learn who was meant.
+            if HALT.match(text) and not stale and (names := await parts.desktop.stop_if_in_use()):
+                parts.announcer.notice(f"{', '.join(names)}: {STOPPED}")
             await self._ledger.record(turn.id, routed, self._which_agent(text, intent))
             return
         await self._ledger.record(turn.id, routed)

@@ -20,6 +20,10 @@ class Sleep:
         self._clock = clock
         self._ticked_at = clock()
         self._woke_at = float("-inf")
+        self._on_wake: list[Callable[[], None]] = []
+
+    def on_wake(self, callback: Callable[[], None]) -> None:
+        self._on_wake.append(callback)
 
     async def run(self) -> None:
         while True:
@@ -35,8 +39,9 @@ class Sleep:
 
     def _tick(self) -> float:
         # Askers tick too, since after waking any of them may run before `run` does.
-        now = self._clock()
-        if now - self._ticked_at > self._longest_nap:
-            self._woke_at = now
-        self._ticked_at = now
+        before, self._ticked_at = self._ticked_at, self._clock()
+        if self._ticked_at - before > self._longest_nap:
+            self._woke_at = self._ticked_at
+            for callback in self._on_wake:
+                callback()
         return self._woke_at

@@ -170,6 +170,7 @@ async def time_stops(gateway, through, site, rounds):
         assert "stopped by the user" in str(error)
         site.released.set()
         await asked
+        await asyncio.to_thread(gateway.http.delete, "/api/cua/stop")
         await eventually(through.browser_read, "Elsewhere")
     print(f'\nFrom a typed "Stop" to the call\'s return: {max(times):.0f} ms at most, in {rounds} stops.')
 

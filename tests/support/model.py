@@ -26,6 +26,14 @@ class Step:
     gate: threading.Event | None = None  # nothing is sent until it is set
     pace: float = 0  # between words, to stream slowly
     end_gate: threading.Event | None = None  # the text is sent, and the stream stays open until it is set
+    headers: dict = field(default_factory=dict)  # of an HTTP error
+
+
+def usage_limit(resets_at):
+    """What a Claude subscriber gets once the five-hour allowance is spent. `resets_at` is in Unix time."""
+    limit = {"status": "rejected", "reset": int(resets_at), "representative-claim": "five_hour"}
+    headers = {f"anthropic-ratelimit-unified-{key}": str(value) for key, value in limit.items()}
+    return Step("This request would exceed your rate limit.", status=429, headers=headers)
 
 
 @dataclass
@@ -162,7 +170,7 @@ class _Handler(BaseHTTPRequestHandler):
         if step.status != 200:
             kind = "rate_limit_error" if step.status == 429 else "invalid_request_error"
             error = {"type": kind, "code": step.status, "message": step.text or "Scripted failure"}
-            self._json(step.status, {"type": "error", "error": error})
+            self._json(step.status, {"type": "error", "error": error}, step.headers)
         elif body.get("stream") or "stream" in self.path:
             self._stream(request, step)
         elif api == "gemini":
@@ -192,9 +200,11 @@ class _Handler(BaseHTTPRequestHandler):
         for event in wire.WRITERS[request.api](request.body.get("model", "scripted"), text, calls):
             self.wfile.write(event.encode())
 
-    def _json(self, status, value):
+    def _json(self, status, value, headers=None):
         data = json.dumps(value).encode()
         self.send_response(status)
+        for name, text in (headers or {}).items():
+            self.send_header(name, text)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()

@@ -1,7 +1,7 @@
 // The desktop pane: the screen that the agents drive, and what they last did on it.
 
-import { get, post, refresher } from "./api.js";
-import { byId, drawList, duration, h, sentence, time } from "./dom.js";
+import { get, post, refresher, request } from "./api.js";
+import { button, byId, drawList, duration, h, sentence, time } from "./dom.js";
 import { orToast, toast } from "./toast.js";
 
 const POLL_MS = 3000;
@@ -26,9 +26,23 @@ function rowOf({ at, agent, colour, tool, target, outcome, problem, ms }) {
   );
 }
 
+function stopsInWords({ everyone, agents, but }) {
+  const names = (everyone ? but : agents).sort().join(", ");
+  const who = everyone ? `Every agent${names && ` but ${names}`}` : names;
+  return who && `${who}: stopped until you allow it.`;
+}
+
 export function showDesktop(link, tabs) {
   const image = byId("screenshot");
   const say = (text) => (byId("desktop-status").textContent = text);
+  const stopped = h("p.grow", { role: "status" });
+  const allowAgain = orToast(async () => {
+    await request("DELETE", "/api/cua/stop");
+    refresh();
+  });
+  // Under the picture, so that a second tap on "Stop all actions" cannot land on it.
+  const stopNotice = h("div.row.notice", { hidden: true }, stopped, button("Allow again", allowAgain));
+  byId("desktop-status").after(stopNotice);
   let timer = null;
 
   const refresh = refresher(
@@ -37,10 +51,12 @@ export function showDesktop(link, tabs) {
       // Asking for a screenshot starts the driver, so nothing is asked unless someone is looking.
       if (tabs.current !== "desktop" || document.hidden) return;
       timer = setTimeout(refresh, POLL_MS);
-      const [{ acting }, actions] = await Promise.all([
+      const [{ acting, stops }, actions] = await Promise.all([
         get("/api/cua/status"),
         get("/api/cua/actions?limit=30"),
       ]);
+      stopped.textContent = stopsInWords(stops);
+      stopNotice.hidden = !stopped.textContent;
       drawList(byId("action-list"), actions, (action) => `${action.at} ${action.agent}`, rowOf);
       const shot = await get(`/api/cua/screenshot?size=${LONGEST_SIDE}`);
       URL.revokeObjectURL(image.src);
@@ -62,8 +78,9 @@ export function showDesktop(link, tabs) {
   byId("desktop-stop").addEventListener(
     "click",
     orToast(async () => {
-      const { stopped } = await post("/api/cua/stop");
-      toast(stopped.length ? `stopped: ${stopped.join(", ")}` : "no action was pending");
+      const { stopped: atWork } = await post("/api/cua/stop");
+      toast(`${atWork.length ? `stopped: ${atWork.join(", ")}. No` : "no"} agent may act until you allow it`);
+      refresh();
     }),
   );
   link.on("up", offerTab);

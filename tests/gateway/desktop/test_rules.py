@@ -7,7 +7,8 @@ import pytest
 from cua_client import Cursor, Glance, Refused
 from gateway.desktop.activity import summary
 from gateway.desktop.floor import Floor
-from gateway.desktop.users import User
+from gateway.desktop.stops import StopFile, Stops
+from gateway.desktop.users import ASK_AGAIN_SECONDS, User
 from gateway.questions import Questions
 from gateway.routing import Command, Context, Kind, OpenPrompt, route
 from relay import Agent, Option, Prompt, PromptGone, PromptKind, State
@@ -50,8 +51,33 @@ def test_a_turn_that_ends_to_wait_for_the_wearer_keeps_its_ladder(waits, kept):
     assert user.conduct.used_browser is kept
 
 
+def test_a_stopped_agent_asks_again_only_in_a_later_turn_and_after_a_while_or_at_the_desk():
+    user = User(Cursor("yams", "red"), asked=True, asked_at=0)
+    away, at_desk = (
+        Agent(name="yams", kind="claude", pane="1", state=State.THINKING, attended=attended)
+        for attended in (False, True)
+    )
+    assert not user.may_ask_after_stop(at_desk, 10 * ASK_AGAIN_SECONDS)
+    user.begin_turn()
+    assert not user.may_ask_after_stop(away, 1)
+    assert user.may_ask_after_stop(at_desk, 1)
+    assert user.may_ask_after_stop(away, ASK_AGAIN_SECONDS + 1)
+
+
+async def test_stops_that_cannot_be_read_or_written_hold(tmp_path):
+    (tmp_path / "damaged").write_bytes(b'{"agents": ["ya')
+    assert StopFile(tmp_path / "damaged", print).stops.holds("anyone")
+
+    failures = []
+    unwritable = StopFile(tmp_path / "no such folder" / "stops", failures.append)
+    unwritable.change(Stops().stopping("Yams"))
+    await unwritable.saved()
+    assert (unwritable.stops.holds("YAMS"), unwritable.stops.holds("docs")) == (True, False)
+    assert "a restart would forget" in failures[0]
+
+
 async def test_a_question_waits_behind_the_panes_prompt_and_lapses():
-    questions, settled = Questions(lambda: None), []
+    questions, settled = Questions(lambda: None, lambda _: False), []
     rows = (Option(label="Yes", means="yes"),)
     asked = questions.ask(
         "Yams",

@@ -60,6 +60,7 @@ def later(gateway):
     with ThreadPoolExecutor() as pool:
         yield pool.submit
         gateway.post("/api/cua/stop")
+        gateway.http.delete("/api/cua/stop")
 
 
 def read_until(agent, words, tool="browser_read", **arguments):

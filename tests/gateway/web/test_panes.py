@@ -73,4 +73,10 @@ def test_the_desktop_pane_shows_the_screen_and_each_action_with_its_time(desk, p
     expect(page.locator("#action-list li")).to_contain_text([action["outcome"].capitalize()])
     expect(page.locator("#action-list li")).to_contain_text([re.compile(r"yams · .* · [\d.]+ m?s")])
     phone.button("Stop all actions").click()
-    expect(page.locator("#toast")).to_have_text(re.compile("Stopped: yams|No action was pending"))
+    expect(page.locator("#toast")).to_contain_text("Stopped: yams. No agent may act until you allow it")
+    expect(page.get_by_text("Every agent: stopped until you allow it.")).to_be_visible()
+    assert desk.gateway.get("/api/cua/status")["stops"]["everyone"]
+
+    phone.button("Allow again").click()
+    expect(phone.button("Allow again")).to_be_hidden()
+    Agent(desk.gateway, "yams").call("desktop_click", x=40, y=40, force=True)
