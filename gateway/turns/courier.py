@@ -15,6 +15,7 @@ from gateway.journal.store import Store
 from gateway.lens.cards import first_line, held_card, prompt_card
 from gateway.turns.endings import CutOff, Overslept
 from gateway.turns.machine import TurnOver
+from gateway.turns.own_stops import OwnStops
 from gateway.turns.parts import Parts
 from gateway.updates.progress import Narrator
 from gateway.updates.wording import span
@@ -22,7 +23,6 @@ from relay import Aftermath, Agent, Bookmark, Ending, Receipt, RelayError, State
 
 LOOK_SECONDS = 0.5
 MAX_REPLY_CHARS = 200_000
-OWN_STOP_SECONDS = 10.0
 
 
 class Courier:
@@ -32,7 +32,7 @@ class Courier:
         self._relay = parts.relay
         self._wording = parts.wording
         self._narrators: dict[str, tuple[str, Narrator]] = {}
-        self._stopped: tuple[str | None, float] = (None, 0.0)
+        self._own_stops = OwnStops()
         # The draft that the wearer was last told about, by pane: the only one that "send my draft" sends.
         self.offered_drafts: dict[str, str] = {}
 
@@ -123,7 +123,7 @@ class Courier:
 
     def expect_stop(self, pane: str) -> None:
         """The wearer is stopping this agent, and needs no second card to say that it stopped."""
-        self._stopped = (pane, time.monotonic())
+        self._own_stops.expect(pane, self._open_in(pane), time.monotonic())
 
     async def excerpt(self, agent: Agent) -> None:
         """Put the agent's latest lines on the turn that it is working on, if there is one."""
@@ -185,7 +185,8 @@ class Courier:
         parts, wording = self._parts, self._wording
         parts.announcer.policy.reported(pane, time.monotonic())
         name = self._ledger.entry(turn_id).turn.agent or ""
-        reply, silent = ending.text[-MAX_REPLY_CHARS:], False
+        reply = ending.text[-MAX_REPLY_CHARS:]
+        silent = self._own_stops.spend(pane, turn_id, time.monotonic()) and ending.kind == "interrupted"
         if ending.kind == "answered":
             summary = await parts.summariser.summarise(reply, wording.done_room(name, ending.detail))
             ended = e.TurnEnded(
@@ -196,14 +197,13 @@ class Courier:
             problem = Problem("agent_error", cause or "the agent stopped with an error")
             ended = e.TurnEnded(outcome=Outcome.FAILED, text=wording.error(name, cause), problem=problem)
         else:
-            outcome = Outcome.SUPERSEDED if self._has_successor(turn_id, pane) else Outcome.CANCELLED
+            outcome = Outcome.SUPERSEDED if self._open_in(pane) - {turn_id} else Outcome.CANCELLED
             ended = e.TurnEnded(outcome=outcome, text=wording.line(name, "stopped before it finished"))
-            silent = self._stopped[0] == pane and time.monotonic() - self._stopped[1] < OWN_STOP_SECONDS
         with parts.devices.replying(turn_id, None) if silent else nullcontext():
             await self._ledger.record(turn_id, ended)
 
-    def _has_successor(self, turn_id: str, pane: str) -> bool:
-        return any(key != turn_id and entry.dossier.pane == pane for key, entry in self._ledger.open.items())
+    def _open_in(self, pane: str) -> set[str]:
+        return {key for key, entry in self._ledger.open.items() if entry.dossier.pane == pane}
 
     async def _withdraw(self, entry: Entry, receipt: Receipt, answer: asyncio.Task[Ending]) -> None:
         """Stop a cancelled note's own work as soon as it runs, and keep its reply off the lens."""
