@@ -15,7 +15,7 @@ from gateway.journal.events import AlertKind, MailEnded, MailLeft
 from gateway.pulse import Pulse, wait_for
 from gateway.quoting import quoted
 from gateway.turns.parts import Parts
-from relay import Agent, Bookmark, RelayError, State, Uncertain
+from relay import Agent, Bookmark, NotSent, RelayError, State, Uncertain
 
 MAX_LETTERS = 100
 LOOK_SECONDS = 1.0
@@ -93,12 +93,15 @@ class Mail:
             with suppress(RelayError):
                 await parts.relay.recover(letter.pane, letter.payload, Bookmark())
             await self._end(letter, "uncertain", "may not have arrived: the gateway stopped as it was typed")
-        elif time.time() - letter.at > parts.settings.turns.hold_seconds:
+        elif self._is_overdue(letter):
             await self._end(letter, "timed_out", "was dropped: it was never idle")
         elif parts.fleet.at(letter.pane) is None and not parts.relay.problems():
             await self._end(letter, "failed", "was dropped: it has exited")
         elif self._is_free(letter.pane):
             await self._deliver(letter)
+
+    def _is_overdue(self, letter: Letter) -> bool:
+        return time.time() - letter.at > self._parts.settings.turns.hold_seconds
 
     def _is_free(self, pane: str) -> bool:
         """The wearer's notes go first."""
@@ -115,9 +118,13 @@ class Mail:
                 raise _NotNow
             await self._put(letter.id, replace(letter, started=True))
 
+        def in_time() -> None:
+            if self._is_overdue(letter):
+                raise NotSent("it waited for too long behind a dialog")
+
         try:
             await self._parts.relay.deliver(
-                letter.pane, letter.payload, on_hold=give_way, before_keys=before_keys
+                letter.pane, letter.payload, on_hold=give_way, before_keys=before_keys, in_time=in_time
             )
         except _NotNow:
             return

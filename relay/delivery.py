@@ -22,6 +22,7 @@ from relay.tracker import AT_REST, BUSY
 
 OnHold = Callable[[str], Awaitable[None]]
 BeforeKeys = Callable[[str | None], Awaitable[str | None]]
+InTime = Callable[[], None]
 _SUBMITS = 3
 _SWALLOWED_AFTER = 1.5
 _REDRAWN_AFTER = 0.5
@@ -31,7 +32,14 @@ class Delivery:
     """`result` is ready when the caller may go on. `run` may outlast it, to tidy up behind a dialog."""
 
     def __init__(
-        self, text: str, settings: RelaySettings, on_hold: OnHold, before_keys: BeforeKeys, *, in_box: bool
+        self,
+        text: str,
+        settings: RelaySettings,
+        on_hold: OnHold,
+        before_keys: BeforeKeys,
+        in_time: InTime | None,
+        *,
+        in_box: bool,
     ) -> None:
         self.result: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
         self.started = False
@@ -39,7 +47,7 @@ class Delivery:
         # What is left to do once a link that was lost among the keys is back.
         self.unfinished: Recovery | None = None
         self._text, self._settings, self._in_box = text, settings, in_box
-        self._on_hold, self._before_keys = on_hold, before_keys
+        self._on_hold, self._before_keys, self._in_time = on_hold, before_keys, in_time
         self._reason = ""
         self._withdrawn = False
         self._parked = False
@@ -241,7 +249,13 @@ class Delivery:
     async def _send(self, ready: Callable[[Reading], bool], send: Callable[[], Awaitable[bool]]) -> None:
         """Send once the pane is ready for it, however long a dialog or the agent's work is in the way."""
         pane = self._pane
-        while not await self._box.when(ready, send, 0.5):
+
+        async def send_in_time() -> bool:
+            if self._in_time:
+                self._in_time()
+            return await send()
+
+        while not await self._box.when(ready, send_in_time, 0.5):
             await self._park(
                 lambda seen: (
                     self._is_free(seen) and not pane.row.mode and bool(self._typed or not seen.prompt)

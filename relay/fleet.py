@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from relay import endings
 from relay.agent import LOCAL, Agent, Ending, Receipt
 from relay.answering import Answering
-from relay.delivery import BeforeKeys, Delivery, OnHold
+from relay.delivery import BeforeKeys, Delivery, InTime, OnHold
 from relay.errors import LinkLost, NotSent, NotTaken, PaneGone, RelayError, Uncertain
 from relay.host import Host
 from relay.input_box import InputBox
@@ -91,18 +91,33 @@ class Relay:
             raise LinkLost(f"{found.name} cannot be read: {seen.blocked}")
         return replace(found.capture, in_mode=bool(found.row.mode))
 
-    async def deliver(self, pane: str, text: str, *, on_hold: OnHold, before_keys: BeforeKeys) -> Receipt:
+    async def deliver(
+        self, pane: str, text: str, *, on_hold: OnHold, before_keys: BeforeKeys, in_time: InTime | None = None
+    ) -> Receipt:
         """Submit `text` once the pane is ready for it and earlier notes are in.
 
         `on_hold` gets each new reason for waiting. `before_keys` gets the draft, once, before the first key;
         `on_hold` is not called after it. Text that it returns is typed after the note, as a postscript.
+        `in_time` is called before each paste and each Enter. If it raises NotSent, the note is taken out.
         """
         check_message(text)
-        return await self._carry(pane, Delivery(text, self._settings, on_hold, before_keys, in_box=False))
+        return await self._carry(
+            pane, Delivery(text, self._settings, on_hold, before_keys, in_time, in_box=False)
+        )
 
-    async def send_draft(self, pane: str, draft: str, *, on_hold: OnHold, before_keys: BeforeKeys) -> Receipt:
+    async def send_draft(
+        self,
+        pane: str,
+        draft: str,
+        *,
+        on_hold: OnHold,
+        before_keys: BeforeKeys,
+        in_time: InTime | None = None,
+    ) -> Receipt:
         """Submit what stands in the box, if that is still `draft`."""
-        return await self._carry(pane, Delivery(draft, self._settings, on_hold, before_keys, in_box=True))
+        return await self._carry(
+            pane, Delivery(draft, self._settings, on_hold, before_keys, in_time, in_box=True)
+        )
 
     def withdraw(self, pane: str) -> None:
         """The note being typed is not to wait any longer for a dialog. Keys under way are finished."""

@@ -1,6 +1,7 @@
 """Takes a routed note into its pane, and waits there for the answer."""
 
 import asyncio
+import math
 import time
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -13,7 +14,7 @@ from gateway.journal import events as e
 from gateway.journal.records import Entry, Outcome, Problem, Turn
 from gateway.journal.store import Store
 from gateway.lens.cards import first_line, held_card, prompt_card
-from gateway.turns.endings import CutOff, Overslept
+from gateway.turns.endings import CutOff, Overdue, Overslept, overdue
 from gateway.turns.machine import TurnOver
 from gateway.turns.own_stops import OwnStops
 from gateway.turns.parts import Parts
@@ -43,10 +44,11 @@ class Courier:
         assert pane is not None and payload is not None
         deliver = self._relay.send_draft if entry.dossier.payload_is_draft else self._relay.deliver
         limit = self._parts.settings.turns.hold_seconds
-        draft = None
+        draft, deadline = None, math.inf
 
         async def before_keys(found: str | None) -> str:
-            nonlocal draft
+            nonlocal draft, deadline
+            deadline = time.monotonic() + limit
             patience.reschedule(None)
             if self._parts.sleep.since(entry.turn.state_since):
                 raise Overslept
@@ -58,11 +60,25 @@ class Courier:
             await self._ledger.record(turn_id, *events, memories=used.memories if used else (), bookmark=mark)
             return block
 
+        def in_time() -> None:
+            """A dialog that opens before Enter can keep the note in the box for any length of time."""
+            if self._parts.sleep.since(entry.turn.state_since):
+                raise Overdue("the computer slept first")
+            if time.monotonic() > deadline:
+                raise Overdue(f"it was held for {span(limit)}")
+
         try:
             async with asyncio.timeout(limit) as patience:
                 receipt = await deliver(
-                    pane, payload, on_hold=partial(self._held, turn_id, pane), before_keys=before_keys
+                    pane,
+                    payload,
+                    on_hold=partial(self._held, turn_id, pane),
+                    before_keys=before_keys,
+                    in_time=in_time,
                 )
+        except Overdue as error:
+            await self._ledger.record(turn_id, overdue(entry.turn, error, self._wording))
+            return
         except TimeoutError:
             if not patience.expired():
                 raise

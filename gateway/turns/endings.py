@@ -21,6 +21,16 @@ class Overslept(NotSent):
     """The note was held through a sleep of the machine, and no key has been pressed."""
 
 
+class Overdue(NotSent):
+    """The note stood in its box for too long, and is taken out again. The message says why."""
+
+
+def overdue(turn: Turn, error: Overdue, wording: Wording) -> TurnEnded:
+    lead, words = f"not sent, as {error}:", turn.transcript or ""
+    text = wording.quoting(turn.agent or "", lead, words, "Say it again if you still want it.")
+    return TurnEnded(outcome=Outcome.TIMED_OUT, text=text)
+
+
 def cancelled(turn: Turn, wording: Wording) -> TurnEnded:
     if turn.delivered:
         text = "cancelled. It had the note already, and is being stopped"

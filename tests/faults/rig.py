@@ -14,6 +14,8 @@ from tests.support.tmux import wait_for
 STALLING = (sys.executable, str(Path(__file__).with_name("stalling.py")))
 # Both are long enough to be pasted in several pieces.
 DRAFT = "my own words, which I had typed at the desk and have not yet finished, about the date parser"
+# With the prefix, "Run the tests." takes this many pastes.
+PASTES = 3
 PROFILE = """
 schema = 1
 version = 1

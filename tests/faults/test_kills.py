@@ -4,6 +4,7 @@ import pytest
 
 from tests.faults.rig import (
     DRAFT,
+    PASTES,
     STALLING,
     after_pastes,
     box,
@@ -20,8 +21,6 @@ from tests.support.model import Step
 from tests.support.tmux import TmuxServer, wait_for
 
 WORDS = "Run the tests."
-# With the prefix, WORDS takes this many pastes.
-PASTES = 3
 CUT_OFF = {
     "untouched": {"deaf": True},
     "erased": {"frozen": True},

@@ -13,6 +13,7 @@ import pytest
 from gateway.turns.sleep import SHORTEST_SLEEP, Sleep
 from tests.faults.rig import (
     DRAFT,
+    PASTES,
     STALLING,
     after_pastes,
     box,
@@ -153,6 +154,45 @@ def test_after_a_sleep_a_held_note_is_asked_about_and_an_old_yes_approves_nothin
     assert (waiting.received, busy.received) == ("", "")
     assert gateway.post("/api/turns/evening/route", 60, agent="busy")["outcome"] == "answered"
     assert (box(busy), len(busy.logged("submitted"))) == (DRAFT, 1)
+
+
+def parked(gateway, tmux, name):
+    """An agent with a note in its box, behind a dialog that opened before Enter."""
+    fake = drafting(tmux, name, **after_pastes(PASTES, dialog="make clean"))
+    gateway.agent(name, state="idle")
+    gateway.send(name, "Run the tests.", wait=None, id=name)
+    gateway.agent(name, state="waiting")
+    return fake
+
+
+def close_dialog_and_expect_no_note(gateway, fake, name):
+    fake.order(dialog=None)
+    turn = ended(gateway, name)
+    wait_for_box(fake, DRAFT)
+    assert (fake.logged("submitted"), turn["transcript"]) == ([], "Run the tests.")
+    return turn
+
+
+def test_a_note_left_in_a_box_is_taken_out_after_a_sleep_or_a_restart(sleeper, tmux):
+    gateway, fake = sleeper, parked(sleeper, tmux, "slept")
+    gateway.process.send_signal(signal.SIGSTOP)
+    time.sleep(SHORTEST_SLEEP + 0.5)
+    gateway.process.send_signal(signal.SIGCONT)
+    turn = close_dialog_and_expect_no_note(gateway, fake, "slept")
+    assert turn["outcome"] == "timed_out"
+    assert turn["summary"].startswith('slept: not sent, as the computer slept first: "Run the tests."')
+
+    fake = parked(gateway, tmux, "restarted")
+    gateway.stop()
+    gateway.start(ready=False)
+    assert close_dialog_and_expect_no_note(gateway, fake, "restarted")["outcome"] == "uncertain"
+
+
+def test_a_note_waits_in_a_box_no_longer_than_it_would_be_held(tmux):
+    with gateway_for_fakes(tmux, "[turns]\nhold_seconds = 5") as gateway:
+        fake = parked(gateway, tmux, "yams")
+        time.sleep(5)
+        assert "held for 5 s" in close_dialog_and_expect_no_note(gateway, fake, "yams")["summary"]
 
 
 def test_sleep_shows_on_the_wall_clock_alone_and_a_nap_does_not_count():

@@ -57,7 +57,7 @@ class Relay:
     def agents(self):
         return [Agent(name=name, kind="fake", pane=name, state=State.IDLE) for name in NAMES]
 
-    async def deliver(self, name, text, *, on_hold, before_keys):
+    async def deliver(self, name, text, *, on_hold, before_keys, in_time):
         pane = self.world.panes[name]
         async with self.lines[name]:
             if "prompt" in pane.waits:
