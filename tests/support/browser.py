@@ -1,4 +1,4 @@
-"""The system's Chromium under Playwright, with a file for a microphone."""
+"""The system's Chromium under Playwright, with a file for a microphone, and the pages' users."""
 
 import shutil
 from contextlib import contextmanager
@@ -26,6 +26,11 @@ if (window.AudioWorkletNode) window.AudioWorkletNode = class extends AudioWorkle
   }
 };
 """
+# The page takes two looks, a timer and a frame apart, and a busy machine delays these rounds just as much.
+LINGER = """async () => {
+  for (let look = 0; look < 3; look++)
+    await new Promise((go) => setTimeout(() => requestAnimationFrame(go), 200));
+}"""
 
 
 class Browser:
@@ -83,3 +88,132 @@ def browser(folder):
 def until(page, expression):
     """`wait_for_function` evaluates a string in the page, which the page's policy forbids."""
     return wait_for(lambda: page.evaluate(expression), expression)
+
+
+class Phone:
+    """The phone page as a user handles it."""
+
+    PATH, VIEWPORT = "", PHONE
+
+    def __init__(self, chromium, gateway, page):
+        self.chromium, self.gateway, self.page = chromium, gateway, page
+        self.lens = page.locator("#lens")
+        self.remaining = page.locator("#remaining")
+
+    @classmethod
+    @contextmanager
+    def paired(cls, chromium, gateway, address=None, **options):
+        """A new device, connected. `address` is another way to the gateway, such as a Wire's."""
+        with chromium.page(**{"viewport": cls.VIEWPORT} | options) as page:
+            page.goto(f"{address or gateway.url}{cls.PATH}#code={gateway.post('/api/pairing')['code']}")
+            device = cls(chromium, gateway, page)
+            device.expect_link("Connected")
+            yield device
+
+    def expect_link(self, state):
+        expect(self.page.locator("#link-state")).to_have_text(state)
+
+    def button(self, name, within="body"):
+        return self.page.locator(within).get_by_role("button", name=name, exact=True)
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def begin_typing(self, text):
+        self.page.locator("#compose input").fill(text)
+
+    def submit(self):
+        self.page.locator("#compose input").press("Enter")
+
+    def type(self, text):
+        self.begin_typing(text)
+        self.submit()
+
+    def next_page(self):
+        self.button("Next page").click()
+
+    @contextmanager
+    def speaking(self, recording):
+        """Holds the button until the recording has played and the block has run."""
+        seconds = self.chromium.load_microphone(recording)
+        self.page.evaluate("window.secondsHeard = 0")
+        self.page.locator("#talk").hover()
+        self.page.mouse.down()
+        until(self.page, f"window.secondsHeard > {seconds}")
+        yield
+        self.page.mouse.up()
+        expect(self.page.locator("#talk")).to_have_text("Hold to talk")
+
+    def say(self, recording):
+        with self.speaking(recording):
+            pass
+
+    def read_prompt(self):
+        """Pages to its end, and waits until it may be approved."""
+        expect(self.lens).to_contain_text("waiting for your input")
+        expect(self.page.locator("#page-number")).to_have_text("1 / 2")
+        expect(self.button("No", "#lens-choices")).to_be_enabled()
+        self.linger()
+        self.next_page()
+        expect(self.button("Yes", "#lens-choices")).to_be_enabled()
+
+    def card(self, agent):
+        return self.page.locator("#agent-list").get_by_role("listitem", name=agent, exact=True)
+
+    def read_card(self, agent):
+        """Scrolls through the agent's prompt on the Agents screen, until its buttons unlock."""
+        self.tab("Agents")
+        hint = self.card(agent).locator(".hint")
+
+        def read():
+            hint.locator("button").dispatch_event("click")
+            self.linger()
+            return hint.is_hidden()
+
+        wait_for(read, self.card(agent).inner_text)
+
+    def linger(self):
+        """Leaves the page still for as long as it takes to count what is in view as seen."""
+        self.page.evaluate(LINGER)
+
+    def go_offline(self):
+        until(self.page, "Boolean(navigator.serviceWorker.controller)")
+        self.page.context.set_offline(True)
+        self.expect_link("Offline")
+
+    def go_online(self):
+        self.page.context.set_offline(False)
+        self.expect_link("Connected")
+
+    def stored_notes(self):
+        return self.page.evaluate(
+            "import('/phone/vault.js').then((v) => v.load()).then((all) => all.map((n) => n.state))"
+        )
+
+    def turns(self):
+        """This device's turns, the oldest first."""
+        device = self.gateway.get("/api/tokens")[-1]["id"]
+        return [turn for turn in self.gateway.get("/api/turns") if device in (turn["device"] or "")][::-1]
+
+    def ended_turns(self, count):
+        def ended():
+            # Playwright runs its handlers only inside one of its calls.
+            self.page.evaluate("0")
+            turns = self.turns()
+            return len(turns) >= count and all(turn["outcome"] for turn in turns) and turns
+
+        return wait_for(ended, self.turns)
+
+
+class Meta(Phone):
+    """The view for Meta's glasses, whose gestures are arrow keys and Enter."""
+
+    PATH, VIEWPORT = "/meta", {"width": 600, "height": 600}
+
+    def begin_typing(self, text):
+        field = self.page.locator("#compose input")
+        field.click()
+        field.fill(text)
+
+    def next_page(self):
+        self.page.keyboard.press("ArrowDown")

@@ -1,109 +1,117 @@
-// A prompt's options as buttons. None approves until its owner says that the whole command has been seen.
+// A prompt's options as buttons. Only a refusal can be chosen before its owner says that the prompt has been read.
 
 import { path, post } from "./api.js";
-import { byId, exact, fill, h } from "./dom.js";
-import { REACTION_MS } from "./sight.js";
+import { button, exact, h, marked } from "./dom.js";
 import { toast } from "./toast.js";
 
-const REFUSAL = /^(no|deny|reject|cancel)\b/i;
-const QUESTIONS = ["choice", "multiple"];
+export const UNREAD_APPROVAL = "Approve without reading";
+const SKIMMABLE = ["edit", "new_file", "plan"];
+const APPROVALS = ["approve", "grant"];
 const HIDDEN = "The pane hides part of this, so it cannot be approved from here.";
 
+const wording = ({ label, description }) =>
+  h("span.option", {}, marked(label), description && h("small", {}, marked(description)));
+const named = ({ label, description }) => ({
+  "aria-label": exact(label),
+  "aria-description": exact(description) || null,
+});
+
 export class Choices {
+  #agent;
+  #claim;
+  #blocked;
+  #hint = h("p.hint.small");
+  #unread = [];
+  /** Each button, with the role of its option. */
+  #roles = new Map();
   #read = false;
   #busy = false;
-  #timer = null;
 
-  /** `unread` says how to see the rest. */
-  constructor(agent, prompt, unread) {
-    this.agent = agent;
+  /**
+   * `claim` gives the fields that tell the gateway what was in view. `approveUnread` replaces what the button
+   * `shortcut` does; that button is null unless the prompt allows it, and its owner places it.
+   */
+  constructor(agent, prompt, { claim = () => ({}), approveUnread } = {}) {
     this.prompt = prompt;
-    this.unread = unread;
-    this.hint = h("p.small");
-    const multiple = prompt.kind === "multiple";
-    this.boxes = multiple ? prompt.options.map(() => h("input", { type: "checkbox" })) : [];
-    const ticked = () => prompt.options.filter((_, index) => this.boxes[index].checked);
-    this.buttons = multiple
-      ? [this.#button("Submit", ticked, false)]
-      : prompt.options.map((label) => this.#button(label, () => label, REFUSAL.test(label)));
-    if (!this.buttons.length) this.buttons = [this.#button("Dismiss", () => "no", true)];
-    // Only the first approval stands out, since the later ones tend to mean "always".
-    this.buttons[0].classList.toggle("primary", multiple || ["permission", "plan"].includes(prompt.kind));
+    this.#agent = agent;
+    this.#claim = claim;
+    const options = prompt.options.map((label, at) => ({
+      label,
+      role: prompt.roles[at],
+      description: prompt.descriptions[at],
+    }));
+    this.#blocked = !prompt.whole && !options.some(({ role }) => role === "answer");
+    const once = options.find(({ role }) => role === "approve");
+    this.shortcut =
+      once && prompt.whole && SKIMMABLE.includes(prompt.subject)
+        ? button(UNREAD_APPROVAL, approveUnread ?? (() => this.#answer([once])), "quiet.shortcut")
+        : null;
+    const dismiss = () => this.#button({ label: "Dismiss", role: "refuse" }, () => [{ label: "no" }]);
     this.element = h(
       "div.choices",
       { role: "group", "aria-label": `Answer ${agent}` },
-      this.boxes.map((box, index) => h("label.tick", {}, box, exact(prompt.options[index]))),
-      this.buttons,
-      this.hint,
+      prompt.kind === "multiple"
+        ? this.#ticks(options)
+        : options.map((option) => this.#button(option, () => [option], option === once)),
+      !options.length && dismiss(),
+      this.#hint,
     );
-    this.pause();
+    this.#update();
   }
 
-  setRead(read) {
-    // Whoever got here by paging or scrolling may be about to tap again.
-    if (read && !this.#read) this.pause();
+  /** `unread` says how to see the rest. */
+  setRead(read, ...unread) {
     this.#read = read;
+    this.#unread = unread;
     this.#update();
   }
 
-  /** For a moment after the buttons appear or move, they take no tap. */
-  pause() {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#timer = null;
-      this.#update();
-    }, REACTION_MS);
-    this.#update();
+  #ticks(options) {
+    const boxes = options.map((option) => h("input", { type: "checkbox", ...named(option) }));
+    const ticked = () => options.filter((_, at) => boxes[at].checked);
+    return [
+      ...options.map((option, at) => h("label.tick", {}, boxes[at], wording(option))),
+      this.#button({ label: "Submit", role: "answer" }, ticked, true),
+    ];
   }
 
-  #button(label, choice, refuses) {
-    return h(
-      "button",
-      { type: "button", "data-refuses": refuses, onclick: () => this.#answer(choice()) },
-      exact(label),
+  #button({ label, role, description = "" }, chosen, primary = false) {
+    const element = h(
+      primary ? "button.primary" : "button",
+      { type: "button", onclick: () => this.#answer(chosen()), ...named({ label, description }) },
+      wording({ label, description }),
     );
+    this.#roles.set(element, role);
+    return element;
   }
 
   #update() {
-    const whole = this.prompt.whole || QUESTIONS.includes(this.prompt.kind);
-    const approvable = this.#read && whole;
-    for (const button of this.buttons) {
-      button.disabled = this.#busy || this.#timer !== null || !(approvable || "refuses" in button.dataset);
+    for (const [element, role] of this.#roles) {
+      const allowed = role === "refuse" || (this.#read && (this.prompt.whole || !APPROVALS.includes(role)));
+      element.disabled = this.#busy || !allowed;
     }
-    this.hint.textContent = whole ? (this.#read ? "" : this.unread()) : HIDDEN;
+    this.#hint.replaceChildren(...(this.#blocked ? [HIDDEN] : this.#unread));
+    // These keep their room, so that nothing moves as the buttons unlock.
+    this.#hint.classList.toggle("spent", this.#read && !this.#blocked);
+    this.shortcut?.classList.toggle("spent", this.#read);
+    if (this.shortcut) this.shortcut.disabled = this.#busy || this.#read;
   }
 
-  async #answer(choice, text) {
-    if (!choice.length) return toast("tick at least one option");
+  async #answer(options) {
+    if (!options.length) return toast("tick at least one option");
+    const answer = { prompt_id: this.prompt.id, choice: options.map(({ label }) => label), ...this.#claim() };
+    if (options.some(({ role }) => role === "words")) {
+      answer.text = window.prompt(exact(this.prompt.question))?.trim();
+      if (!answer.text) return;
+    }
     this.#busy = true;
     this.#update();
     try {
-      await post(path`/api/agents/${this.agent}/answer`, { prompt_id: this.prompt.id, choice, text });
+      await post(path`/api/agents/${this.#agent}/answer`, answer);
     } catch (error) {
       this.#busy = false;
       this.#update();
-      if (!text && error.message.includes("needs your words")) {
-        const words = window.prompt(this.prompt.question)?.trim();
-        if (words) await this.#answer(choice, words);
-      } else {
-        toast(error.status ? error.message : "no reply came, so the answer may or may not have arrived");
-      }
+      toast(error.status ? error.message : "no reply came, so the answer may or may not have arrived");
     }
   }
-}
-
-/** Keeps the buttons under the lens in step with the prompt that it shows. */
-export function showLensChoices(lens, fleet) {
-  let choices = null;
-  const unread = () => (lens.screen.pages > 1 ? "Read every page to approve." : "");
-  const update = () => {
-    const agent = fleet.agents.find(({ prompt }) => prompt && prompt.id === lens.screen.prompt_id);
-    if (agent?.prompt.id !== choices?.prompt.id) {
-      choices = agent ? new Choices(agent.name, agent.prompt, unread) : null;
-      fill(byId("lens-choices"), choices?.element);
-    }
-    choices?.setRead(lens.readToEnd);
-  };
-  lens.on("change", update);
-  fleet.on("change", update);
 }

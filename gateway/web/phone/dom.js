@@ -23,32 +23,45 @@ export function button(label, onclick, style = "") {
   return h(style ? `button.${style}` : "button", { type: "button", onclick }, label);
 }
 
-/** Control and direction characters would hide or reorder part of a command, so they are spelled out. */
-export function exact(text) {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (c) => `\\u{${c.codePointAt(0).toString(16)}}`,
-  );
-}
+// Controls, marks of direction, whatever has no glyph, and blanks that pass for a space.
+const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc])/gu;
+
+/** Some characters would hide or reorder part of a command, so they are spelled out. */
+export const exact = (text) => text.replace(UNSEEN, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+
+/** As `exact`, with each spelled character marked, so that it differs from the same letters typed out. */
+export const marked = (text) =>
+  text.split(UNSEEN).map((piece, at) => (at % 2 ? h("mark", {}, exact(piece)) : piece));
+
+export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 const drawn = new WeakMap();
 
 /** Redraws only the items that changed, so that focus and selection in the others survive. */
 export function drawList(list, items, keyOf, draw) {
-  const old = new Map([...list.children].map((row) => [drawn.get(row)?.key, row]));
+  const old = new Map([...list.children].map((row) => [row.dataset.key, row]));
   const rows = items.map((item) => {
-    const key = keyOf(item);
+    const key = String(keyOf(item));
     const content = JSON.stringify(item);
     const before = old.get(key);
-    if (before && (drawn.get(before).content === content || "editing" in before.dataset)) return before;
+    if (before && (drawn.get(before) === content || "editing" in before.dataset)) return before;
     const row = draw(item, before);
-    drawn.set(row, { key, content });
+    row.dataset.key = key;
+    drawn.set(row, content);
     return row;
   });
   for (const row of [...list.children]) if (!rows.includes(row)) row.remove();
   rows.forEach(
     (row, index) => list.children[index] === row || list.insertBefore(row, list.children[index] ?? null),
   );
+}
+
+/** The items, with those that the list already shows in the order that it shows them. */
+export function inShownOrder(list, items, keyOf) {
+  const places = new Map([...list.children].map((row, at) => [row.dataset.key, at]));
+  const placeOf = (item) => places.get(String(keyOf(item)));
+  const shown = items.filter((item) => placeOf(item) !== undefined).sort((a, b) => placeOf(a) - placeOf(b));
+  return items.map((item) => (placeOf(item) === undefined ? item : shown.shift()));
 }
 
 export function duration(ms) {

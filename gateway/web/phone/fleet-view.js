@@ -1,30 +1,35 @@
 // The fleet: a strip of chips over the lens, and a card for each agent with its prompt.
 
 import { path, post } from "./api.js";
+import { callOf } from "./call.js";
 import { Choices } from "./choices.js";
-import { button, byId, drawList, exact, fill, h } from "./dom.js";
-import { whenSeen } from "./sight.js";
+import { button, byId, drawList, fill, h, inShownOrder, same } from "./dom.js";
+import { Sight } from "./sight.js";
 import { orToast } from "./toast.js";
 
 const URGENCY = ["waiting", "error", "unknown"];
 const urgency = (agent) => (URGENCY.includes(agent.state) ? URGENCY.indexOf(agent.state) : URGENCY.length);
-const choicesIn = new WeakMap();
+const nameOf = (agent) => agent.name;
+const prompts = new WeakMap();
 
-function promptOf(agent, card) {
-  const { question, detail } = agent.prompt;
-  const whole = h(
-    "div.asked",
-    {},
-    h("p", {}, exact(question)),
-    detail && h("pre.command", {}, exact(detail)),
-  );
-  const choices = new Choices(agent.name, agent.prompt, () => "Scroll through all of it to approve.");
-  choicesIn.set(card, choices);
-  whenSeen(whole, () => choices.setRead(true));
-  return [whole, choices.element];
+function promptOf({ name, prompt }, before) {
+  // What has been read stays read when something else on the card changes.
+  const kept = before?.querySelector(".prompt");
+  if (kept && same(prompts.get(kept), prompt)) return kept;
+  const choices = new Choices(name, prompt);
+  const call = callOf(prompt, choices.shortcut);
+  const sight = new Sight(call, () => choices.setRead(true, ...unread));
+  const unread = [
+    "Scroll through all of it to approve.",
+    button("Show the rest", () => sight.showRest(), "quiet"),
+  ];
+  choices.setRead(false, ...unread);
+  const element = h("div.prompt", { "data-key": prompt.id }, call, choices.element);
+  prompts.set(element, prompt);
+  return element;
 }
 
-function cardOf(agent) {
+function cardOf(agent, before) {
   const card = h("li.card", { "data-state": agent.state, "aria-label": agent.name, tabindex: -1 });
   const stop = orToast(() => post(path`/api/agents/${agent.name}/interrupt`));
   const where = [agent.kind, agent.host !== "local" && agent.host].filter(Boolean).join(" on ");
@@ -40,7 +45,7 @@ function cardOf(agent) {
     ),
     note && h("p.small", {}, note),
     agent.draft && h("p.small.clipped", {}, `Your draft: ${agent.draft}`),
-    agent.prompt && promptOf(agent, card),
+    agent.prompt && promptOf(agent, before),
   );
 }
 
@@ -58,25 +63,27 @@ export function showFleet(fleet, tabs) {
       " ",
       h("small", {}, state),
     );
-  const places = () => [...list.children].map((card) => [card, card.offsetTop]);
+  const byUrgency = () => [...fleet.agents].sort((a, b) => urgency(a) - urgency(b));
 
   fleet.on("change", () => {
-    const agents = [...fleet.agents].sort((a, b) => urgency(a) - urgency(b));
-    const before = new Map(places());
+    const agents = byUrgency();
     drawList(
       byId("chips"),
       agents.map(({ name, state }) => ({ name, state })),
-      (agent) => agent.name,
+      nameOf,
       chipOf,
     );
-    drawList(list, agents, (agent) => agent.name, cardOf);
+    drawList(list, inShownOrder(list, agents, nameOf), nameOf, cardOf);
     const problems = Object.entries(fleet.problems).map(([source, text]) =>
       h("p.notice", {}, `${source}: ${text}`),
     );
     fill(byId("fleet-problems"), problems);
     byId("no-agents").hidden = agents.length > 0;
     byId("waiting-count").textContent = agents.filter((agent) => agent.state === "waiting").length || "";
-    for (const [card, top] of places()) if (before.get(card) !== top) choicesIn.get(card)?.pause();
   });
-  tabs.on("agents", fleet.refresh);
+  // The cards change places only as the pane opens, never while it is being used.
+  tabs.on("agents", () => {
+    drawList(list, byUrgency(), nameOf, cardOf);
+    fleet.refresh();
+  });
 }

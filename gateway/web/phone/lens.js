@@ -1,16 +1,16 @@
 // The screen that the gateway wrapped and paged, and how much of it has been seen. Emits "change".
 
 import { byId, fill, h } from "./dom.js";
-import { REACTION_MS, whenSeen } from "./sight.js";
+import { Sight } from "./sight.js";
 import { Signals } from "./signals.js";
 
 const SWIPE_PIXELS = 50;
+const REACTION_MS = 700;
 
 export class Lens extends Signals {
   screen = { lines: [], page: 1, pages: 1 };
   #link;
   #pagesSeen = 0;
-  #stopLooking = () => {};
   #firstSeenAt = 0;
 
   constructor(link) {
@@ -48,12 +48,11 @@ export class Lens extends Signals {
     if (JSON.stringify(screen) === JSON.stringify(this.screen)) return;
     if (screen.prompt_id !== this.screen.prompt_id || screen.pages !== this.screen.pages) this.#pagesSeen = 0;
     this.screen = screen;
-    this.#stopLooking();
     const text = h("pre", {}, screen.lines.join("\n"));
     fill(byId("lens"), text);
     byId("page-number").textContent = screen.pages > 1 ? `${screen.page} / ${screen.pages}` : "";
     if (screen.prompt_id && screen.page === this.#pagesSeen + 1) {
-      this.#stopLooking = whenSeen(text, () => {
+      new Sight(text, () => {
         if (screen.page === 1) this.#firstSeenAt = performance.now();
         this.#pagesSeen = screen.page;
         this.emit("change");

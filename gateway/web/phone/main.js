@@ -1,7 +1,6 @@
 // The phone page, put together.
 
 import { keepAwake } from "./awake.js";
-import { showLensChoices } from "./choices.js";
 import { showDesktop } from "./desktop.js";
 import { byId } from "./dom.js";
 import { Fleet } from "./fleet.js";
@@ -9,6 +8,7 @@ import { showFleet } from "./fleet-view.js";
 import { showHistory } from "./history.js";
 import { showIdentity } from "./identity.js";
 import { Lens } from "./lens.js";
+import { showLensChoices } from "./lens-choices.js";
 import { Link } from "./link.js";
 import { showMemory } from "./memory.js";
 import { Outbox } from "./outbox.js";
@@ -19,6 +19,7 @@ import { showSettings } from "./settings.js";
 import { speakReplies } from "./speaker.js";
 import { Tabs } from "./tabs.js";
 import { showTalk } from "./talk.js";
+import { guardTaps } from "./taps.js";
 
 const link = new Link();
 const outbox = new Outbox(link);
@@ -27,9 +28,10 @@ const lens = new Lens(link);
 const fleet = new Fleet(link);
 const tabs = new Tabs();
 
+guardTaps();
 showIdentity(link);
 showTalk(link, recorder, outbox, lens);
-showLensChoices(lens, fleet);
+showLensChoices(lens, fleet, outbox);
 showOutbox(outbox);
 showFleet(fleet, tabs);
 showHistory(link, fleet, tabs, showMemory(link, lens, fleet, tabs));

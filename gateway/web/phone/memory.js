@@ -1,7 +1,7 @@
 // The memory pane: choose an agent, search, add, and see what an answer was given.
 
 import { get, path, post, refresher } from "./api.js";
-import { byId, drawList, fill, h, sentence } from "./dom.js";
+import { byId, drawList, fill, h, inShownOrder, sentence } from "./dom.js";
 import { memoryCard, usedCard } from "./memory-card.js";
 import { orToast, toast } from "./toast.js";
 
@@ -38,6 +38,8 @@ export function showMemory(link, lens, fleet, tabs) {
   let limit = PAGE;
   let turn = null;
   let timer = null;
+  // The search that the list was sorted for. Until that changes or the pane opens again, no row changes places.
+  let sortedFor = null;
 
   const drawScopes = (stored) => {
     const names = new Set([
@@ -79,17 +81,16 @@ export function showMemory(link, lens, fleet, tabs) {
     const wanted = Object.entries({ scope: scope.value, q: query.value.trim(), limit }).filter(
       ([, value]) => value,
     );
+    const search = `${scope.value} ${query.value.trim()}`;
     const [memories, scopes] = await Promise.all([
       get(`/api/memories?${new URLSearchParams(wanted)}`),
       get("/api/memories/scopes"),
     ]);
     drawScopes(scopes.map((entry) => entry.scope));
-    drawList(
-      list,
-      memories,
-      (memory) => memory.id,
-      (memory) => memoryCard(memory, refresh),
-    );
+    const idOf = (memory) => memory.id;
+    const ordered = sortedFor === search ? inShownOrder(list, memories, idOf) : memories;
+    sortedFor = search;
+    drawList(list, ordered, idOf, (memory) => memoryCard(memory, refresh));
     return memories.length;
   };
   const refresh = refresher(
@@ -145,7 +146,10 @@ export function showMemory(link, lens, fleet, tabs) {
     }),
   );
   link.on("up memory.changed", refresh);
-  tabs.on("memory", refresh);
+  tabs.on("memory", () => {
+    sortedFor = null;
+    refresh();
+  });
   linkFromLens(link, lens, showUsed);
   return showUsed;
 }

@@ -1,15 +1,16 @@
 // The view for Meta's display glasses, whose gestures arrive as arrow keys and Enter. They lend a page no
 // microphone, but a text field opens their own dictation.
 
-import { showLensChoices } from "./choices.js";
 import { byId } from "./dom.js";
 import { Fleet } from "./fleet.js";
 import { showIdentity } from "./identity.js";
 import { Lens } from "./lens.js";
+import { showLensChoices } from "./lens-choices.js";
 import { Link } from "./link.js";
 import { Outbox } from "./outbox.js";
 import { showOutbox } from "./outbox-view.js";
 import { keepPaired } from "./pairing.js";
+import { guardTaps } from "./taps.js";
 import { toast } from "./toast.js";
 
 const link = new Link();
@@ -18,8 +19,9 @@ const lens = new Lens(link);
 const field = byId("compose").elements.text;
 let moment = null;
 
+guardTaps();
 showIdentity(link);
-showLensChoices(lens, new Fleet(link));
+showLensChoices(lens, new Fleet(link), outbox);
 showOutbox(outbox);
 // There is no room for a list of refused notes, so a refusal is said and the words go back in the field.
 outbox.on("change", () => {
@@ -50,7 +52,9 @@ addEventListener("keydown", (event) => {
   const step = ["ArrowRight", "ArrowDown"].includes(event.key) ? 1 : -1;
   if (["ArrowUp", "ArrowDown"].includes(event.key) && !byId("app").hidden)
     return lens.turn(step > 0 ? "next" : "previous");
-  const stops = [...document.querySelectorAll("button:enabled, input")].filter((stop) => stop.offsetParent);
+  const stops = [...document.querySelectorAll("button:enabled:not([aria-disabled]), input")].filter(
+    (stop) => stop.offsetParent,
+  );
   const at = stops.indexOf(document.activeElement);
   (at < 0 ? (stops.includes(field) ? field : stops[0]) : stops.at((at + step) % stops.length)).focus();
 });

@@ -1,33 +1,71 @@
 // Whether something has really been before the user's eyes.
 
-import { h } from "./dom.js";
+/** A line counts once two looks in a row find it, so what a jump or a fling passes over does not. */
+const LOOK_MS = 200;
+/** Text is followed in bands, each a line tall and half over the next, because one line may wrap past a screen. */
+const STEP_PIXELS = 10;
+const INSET_PIXELS = 2;
 
-/** A tap this soon after something appears or moves was meant for what was there before. */
-export const REACTION_MS = 700;
+/** Whether the element's whole width shows at this depth: not scrolled, zoomed or tabbed away, and not covered. */
+function showsAt(element, box, depth) {
+  const y = box.top + Math.max(INSET_PIXELS, Math.min(depth, box.height - INSET_PIXELS));
+  const { offsetLeft, offsetTop, width, height } = visualViewport;
+  if (document.hidden || y < offsetTop || y > offsetTop + height) return false;
+  return [box.left + INSET_PIXELS, box.left + box.width / 2, box.right - INSET_PIXELS].every(
+    (x) => x >= offsetLeft && x <= offsetLeft + width && element.contains(document.elementFromPoint(x, y)),
+  );
+}
 
-/** Calls `seen` once the top and the bottom of `element` have both been on a visible screen. Returns a canceller. */
-export function whenSeen(element, seen) {
-  const ends = [h("span.sight-top"), h("span.sight-bottom")];
-  const unseen = new Set(ends);
-  const listening = new AbortController();
-  const observer = new IntersectionObserver((entries) => {
-    if (!element.isConnected) return cancel();
-    for (const entry of entries) if (entry.isIntersecting && !document.hidden) unseen.delete(entry.target);
-    if (unseen.size) return;
-    cancel();
-    seen();
-  });
-  const look = () => {
-    observer.disconnect();
-    for (const end of unseen) observer.observe(end);
-  };
-  const cancel = () => {
-    observer.disconnect();
-    listening.abort();
-    for (const end of ends) end.remove();
-  };
-  element.append(...ends);
-  document.addEventListener("visibilitychange", look, { signal: listening.signal });
-  look();
-  return cancel;
+const bandsOf = (box) =>
+  Array.from({ length: Math.ceil(box.height / STEP_PIXELS) }, (_, n) => n * STEP_PIXELS);
+
+const showsBand = (element, box, depth) =>
+  showsAt(element, box, depth) && showsAt(element, box, depth + 2 * STEP_PIXELS);
+
+/** Whether any line of the element is in view now. */
+export function inView(element) {
+  const box = element.getBoundingClientRect();
+  return bandsOf(box).some((depth) => showsBand(element, box, depth));
+}
+
+/** Calls `onSeen` once every line of an element has been in view. It gives up when the element leaves the page. */
+export class Sight {
+  seen = false;
+  #element;
+  #onSeen;
+  #size = null;
+  #unseen = [];
+  #glimpsed = new Set();
+
+  constructor(element, onSeen) {
+    this.#element = element;
+    this.#onSeen = onSeen;
+    requestAnimationFrame(() => this.#look());
+  }
+
+  /** Scrolls to the first line that has not been seen. */
+  showRest() {
+    const scroller = this.#element.closest(".scroller");
+    const below = this.#element.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+    scroller.scrollBy(0, below + (this.#unseen[0] ?? 0) - 2 * STEP_PIXELS);
+  }
+
+  #look() {
+    const element = this.#element;
+    if (!element.isConnected) return;
+    const box = element.getBoundingClientRect();
+    const size = `${Math.round(box.width)} ${Math.round(box.height)}`;
+    if (box.height && size !== this.#size) {
+      // The lines have wrapped anew, so a depth no longer means the same text.
+      this.#size = size;
+      this.#unseen = bandsOf(box);
+      this.#glimpsed.clear();
+    }
+    const showing = new Set(box.height ? this.#unseen.filter((depth) => showsBand(element, box, depth)) : []);
+    this.#unseen = this.#unseen.filter((depth) => !(showing.has(depth) && this.#glimpsed.has(depth)));
+    this.#glimpsed = showing;
+    this.seen = this.#size !== null && !this.#unseen.length;
+    if (this.seen) this.#onSeen();
+    else setTimeout(() => requestAnimationFrame(() => this.#look()), LOOK_MS);
+  }
 }

@@ -5,6 +5,9 @@ import { byId, sentence } from "./dom.js";
 const SHOWN_MS = 7000;
 let timer = null;
 
+// It covers what is under it, so a tap on it must not go through.
+byId("toast").addEventListener("click", () => byId("toast").replaceChildren());
+
 export function toast(message) {
   clearTimeout(timer);
   byId("toast").textContent = sentence(message);

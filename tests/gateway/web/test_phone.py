@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from gateway.demo.fleet import RECORDING
-from tests.gateway.web.desk import YES, Phone
-from tests.support.browser import until
+from tests.gateway.web.desk import YES
+from tests.support.browser import Phone, until
 from tests.support.gateway import RECORDINGS
 from tests.support.tmux import wait_for
 from tests.support.wire import Wire
@@ -54,7 +54,7 @@ def test_a_spoken_note_reaches_its_agent_over_https_and_its_prompt_is_answered(d
 
 def test_pairing_by_a_typed_code_puts_no_secret_in_an_address_and_revoking_ends_it(desk):
     with desk.chromium.page() as page:
-        addresses, phone, code = [], Phone(desk, page), desk.code()
+        addresses, phone, code = [], Phone(desk.chromium, desk.gateway, page), desk.code()
         page.on("request", lambda request: addresses.append(request.url))
         page.on("websocket", lambda socket: addresses.append(socket.url))
         page.goto(f"{desk.gateway.url}#code=AAAA-AAAA")
@@ -109,7 +109,7 @@ def test_a_note_whose_acknowledgement_was_lost_is_sent_again_and_runs_once(desk)
     with desk.chromium.page() as page:
         page.route_web_socket("**/ws", lose_acknowledgement)
         page.goto(f"{desk.gateway.url}#code={desk.code()}")
-        phone = Phone(desk, page)
+        phone = Phone(desk.chromium, desk.gateway, page)
         phone.expect_link("Connected")
         with page.expect_response("**/api/voice/ask") as resend:
             phone.say(STATUS)
@@ -178,7 +178,7 @@ def test_a_button_approves_only_once_the_whole_command_was_in_view(desk):
         expect(phone.button("No")).to_be_enabled()
         page.wait_for_timeout(1000)
         assert phone.button("Yes").is_disabled()
-        phone.button("Yes").scroll_into_view_if_needed()
+        phone.read_card("docs")
         phone.button("Yes").click()
 
         desk.gateway.agent("docs", state="idle")
@@ -295,13 +295,14 @@ def test_without_https_the_page_says_why_it_cannot_listen_and_still_takes_text(d
 
 
 def test_the_meta_view_works_by_arrow_keys_inside_600_pixels(desk):
-    with desk.phone(f"{desk.gateway.url}/meta", viewport={"width": 600, "height": 600}) as glasses:
+    with desk.meta() as glasses:
         page, keyboard = glasses.page, glasses.page.keyboard
         expect(page.get_by_label("Note")).to_be_focused()
         keyboard.type("Tell docs to commit")
         keyboard.press("Enter")
         expect(glasses.button("No")).to_be_enabled()
         assert glasses.button("Yes").is_disabled()
+        glasses.linger()
         keyboard.press("ArrowDown")
         expect(glasses.button("Yes")).to_be_enabled()
 

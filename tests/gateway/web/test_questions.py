@@ -39,6 +39,7 @@ def told(claude, phone):
 
 def test_several_options_are_ticked_and_none_is_not_an_answer(claude, phone):
     choices = ask(claude, phone, multiple=True)
+    expect(choices).to_contain_text("Green it is")
     phone.button("Submit").click()
     expect(phone.page.get_by_text("tick at least one option")).to_be_visible()
 
@@ -52,6 +53,7 @@ def test_several_options_are_ticked_and_none_is_not_an_answer(claude, phone):
 
 def test_the_free_text_option_asks_for_words_and_sends_them(claude, phone):
     choices = ask(claude, phone)
+    expect(choices.get_by_role("button", name="Blue", exact=True)).to_contain_text("Blue it is")
     phone.page.once("dialog", lambda dialog: dialog.accept("a dark teal, 2 shades"))
 
     choices.get_by_role("button", name="Type something").click()

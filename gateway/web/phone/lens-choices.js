@@ -1,0 +1,25 @@
+// The buttons under the lens, in step with the prompt that it shows.
+
+import { Choices, UNREAD_APPROVAL } from "./choices.js";
+import { byId, fill, same } from "./dom.js";
+
+export function showLensChoices(lens, fleet, outbox) {
+  const place = byId("lens-choices");
+  const ways = {
+    approveUnread: () => outbox.say(UNREAD_APPROVAL, lens.moment()),
+  };
+  let choices = null;
+  const update = () => {
+    const { prompt_id, pages } = lens.screen;
+    const agent = fleet.agents.find(({ prompt }) => prompt && prompt.id === prompt_id);
+    if (!same(agent?.prompt, choices?.prompt)) {
+      choices = agent ? new Choices(agent.name, agent.prompt, ways) : null;
+      if (choices?.shortcut) choices.element.append(choices.shortcut);
+      place.dataset.key = prompt_id;
+      fill(place, choices?.element);
+    }
+    choices?.setRead(lens.readToEnd, `Read ${pages > 1 ? "every page" : "all of it"} to approve.`);
+  };
+  lens.on("change", update);
+  fleet.on("change", update);
+}
