@@ -27,6 +27,8 @@ SHORTEST_PHRASE = frames(4)
 SHORTEST_REST = frames(0.5)
 SHORTEST_CUT = frames(0.1)
 OVERLAP = frames(2)
+LONGEST_UNGATED = 4
+"""In seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +58,8 @@ class Phrase:
     """Equal for two phrases that hold the same speech and differ only in the silence after it."""
     overlaps: bool
     """It starts with the last seconds of the phrase before it."""
-    faint: bool = False
-    """The detector was never certain, so it may be a noise."""
+    clear: float = 0
+    """Seconds that the detector was certain of."""
     lead: float = 0
     """Seconds of silence at its start."""
     bursts: int = 1
@@ -66,6 +68,16 @@ class Phrase:
     @property
     def seconds(self) -> float:
         return len(self.samples) / RATE
+
+    @property
+    def faint(self) -> bool:
+        """It may be a noise."""
+        return not self.clear
+
+
+def ungated(samples: Samples) -> Phrase | None:
+    """A short recording in which the detector found no speech. It misses one word in loud noise."""
+    return Phrase(samples, None, False) if 0 < len(samples) <= LONGEST_UNGATED * RATE else None
 
 
 class _Frame(NamedTuple):
@@ -137,12 +149,12 @@ class Segmenter:
         return self._proof >= (LATER_PROOF if self.heard_speech else FIRST_PROOF)
 
     def _phrase(self, held: list[_Frame], version: int | None) -> Phrase:
-        faint = max(frame.chance for frame in held) < CERTAIN
+        clear = FRAME_SECONDS * sum(frame.chance >= CERTAIN for frame in held)
         voiced = [at for at, frame in enumerate(held) if frame.chance >= LIKELY]
         lead = FRAME_SECONDS * min(voiced, default=0)
         bursts = 1 + sum(after - before > SHORTEST_CUT for before, after in pairwise(voiced))
         samples = np.concatenate([frame.samples for frame in held])
-        return Phrase(samples, version, self._overlaps, faint, lead, bursts)
+        return Phrase(samples, version, self._overlaps, clear, lead, bursts)
 
     def _accept(self, frame: _Frame) -> None:
         self._open += [*self._gap, frame]

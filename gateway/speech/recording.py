@@ -14,10 +14,12 @@ from gateway.speech.phrases import (
     FRAME_SECONDS,
     LIVE,
     LONGEST_DOUBT,
+    LONGEST_UNGATED,
     OPENING,
     Phrase,
     Segmenter,
     frames,
+    ungated,
 )
 from gateway.speech.settings import SpeechSettings
 from gateway.speech.vad import Detector
@@ -38,6 +40,10 @@ class Transcript(Struct, frozen=True, kw_only=True):
     """The length of the recording."""
     timings: dict[str, int]
     """Milliseconds that the caller waited, by stage."""
+    phrase: Phrase | None = None
+    """The speech, if it was all one phrase; or a short recording that seemed to hold none."""
+    sure: bool = True
+    """False if a question was open and the audio does not bear the text out."""
 
 
 class Listener(Protocol):
@@ -54,6 +60,8 @@ class _Job(NamedTuple):
     """The whole note up to the end of this job's phrase."""
     ticket: Ticket
     version: int | None
+    opening: Phrase | None
+    """Its phrase, if that is the first. The others' audio is let go."""
 
 
 class Recording:
@@ -133,7 +141,12 @@ class Recording:
         finally:
             self.abort()
         waited = round(1000 * (time.perf_counter() - began))
-        return Transcript(text=text, seconds=len(self._pcm) // 2 / self._rate, timings={"whisper": waited})
+        return Transcript(
+            text=text,
+            seconds=len(self._pcm) // 2 / self._rate,
+            timings={"whisper": waited},
+            phrase=self._phrases[-1].opening if self._phrases else self._ungated(),
+        )
 
     def abort(self) -> None:
         self._closed = True
@@ -142,6 +155,11 @@ class Recording:
             job.text.cancel()
         if self._backlog:
             self._backlog.cancel()
+
+    def _ungated(self) -> Phrase | None:
+        if len(self._pcm) > self._bytes(LONGEST_UNGATED):
+            return None
+        return ungated(PcmStream(self._rate).push(bytes(self._pcm)))
 
     def _bytes(self, seconds: float) -> int:
         return 2 * round(seconds * self._rate)
@@ -225,7 +243,7 @@ class Recording:
         earlier = self._phrases[-1].text if self._phrases else None
         task = asyncio.create_task(self._transcribe(earlier, phrase, ticket))
         task.add_done_callback(self._show)
-        return _Job(task, ticket, phrase.version)
+        return _Job(task, ticket, phrase.version, None if earlier else phrase)
 
     async def _transcribe(self, earlier: asyncio.Task[str] | None, phrase: Phrase, ticket: Ticket) -> str:
         before = await asyncio.shield(earlier) if earlier else ""

@@ -10,9 +10,10 @@ from pathlib import Path
 from gateway.speech.audio import RATE, decode
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.models import ensure_model
-from gateway.speech.phrases import WHOLE, Phrase, Segmenter
+from gateway.speech.phrases import WHOLE, Phrase, Segmenter, ungated
 from gateway.speech.recording import Recording, Transcript
 from gateway.speech.remote import Remote
+from gateway.speech.scores import Scores
 from gateway.speech.settings import SpeechSettings
 from gateway.speech.text import hint, join
 from gateway.speech.vad import Detector, load_silero
@@ -33,6 +34,9 @@ class Clip:
         detector, segmenter = Detector(), Segmenter(WHOLE)
         cuts = [segmenter.push(frame, chance) for frame, chance in detector.push(samples) + detector.flush()]
         self.phrases = [phrase for phrase in (*cuts, segmenter.close()) if phrase]
+        self.only = self.phrases[0] if len(self.phrases) == 1 else None
+        if not self.phrases:
+            self.only = ungated(samples)
         self.seconds = len(samples) / RATE
 
 
@@ -95,7 +99,18 @@ class Speech:
             text = await self.extend(text, phrase, Ticket(Urgency.FINAL), live=False)
         spent = {"decode": decoded - began, "whisper": time.perf_counter() - decoded}
         timings = {stage: round(1000 * seconds) for stage, seconds in spent.items()}
-        return Transcript(text=text, seconds=clip.seconds, timings=timings)
+        return Transcript(text=text, seconds=clip.seconds, timings=timings, phrase=clip.only)
+
+    async def listen_again(self, phrase: Phrase) -> str:
+        """The words in a recording that the detector took for noise. Trust them only by their `score`."""
+        whisper = await self._local()
+        steps = whisper.transcribe(phrase, self._hint(), "", beam=False)
+        return await self._worker.run(steps, Ticket(Urgency.FINAL))
+
+    async def score(self, phrase: Phrase, text: str) -> Scores:
+        """Always by the local model: a server sends only its text."""
+        whisper = await self._local()
+        return await self._worker.run(whisper.score(phrase, self._hint(), text), Ticket(Urgency.FINAL))
 
     def listen(
         self, rate: int, *, hands_free: bool = False, on_partial: Callable[[str], None] = lambda _: None
@@ -105,8 +120,7 @@ class Speech:
 
     async def extend(self, before: str, phrase: Phrase, ticket: Ticket, *, live: bool = True) -> str:
         """The text of a note so far, with its next phrase added."""
-        settings = self._settings
-        expected = hint(self._names(), settings.vocabulary, settings.wake_phrase, settings.language)
+        expected = self._hint()
         # Whisper skips words that it is told have been said, and an overlap starts with such words.
         context = "" if phrase.overlaps else before[-CONTEXT_CHARACTERS:]
         text = None
@@ -120,6 +134,10 @@ class Speech:
             steps = whisper.transcribe(phrase, expected, context, beam=beam)
             text = await self._worker.run(steps, ticket)
         return join(before, text, overlapping=phrase.overlaps)
+
+    def _hint(self) -> str:
+        settings = self._settings
+        return hint(self._names(), settings.vocabulary, settings.wake_phrase, settings.language)
 
     def _check_open(self) -> None:
         if self._closing.is_set():

@@ -4,9 +4,10 @@ Stock Whisper encodes 30 seconds whatever it is given, which is most of the cost
 """
 
 import os
-from collections.abc import Generator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import ctranslate2
 import numpy as np
@@ -21,6 +22,7 @@ from gateway.speech.audio import RATE, Samples
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.models import remembered
 from gateway.speech.phrases import Phrase
+from gateway.speech.scores import Scores, scores
 from gateway.speech.settings import SpeechSettings
 from gateway.speech.text import echoes, is_loop, join, repeats, tidy, without_loop, words
 from gateway.speech.worker import Steps
@@ -34,7 +36,7 @@ LEAD_SECONDS = 0.25
 SHORTEST_HALVED = 6.0
 BEAM = 4
 NO_SPEECH = 0.5
-MOST_TOKENS = 224
+MOST_TOKENS, MOST_SCORED_TOKENS = 224, 64
 MOST_HINT_TOKENS, MOST_CONTEXT_TOKENS = 160, 48
 MOST_THREADS = 8
 _HOP, _FFT = 160, 400
@@ -43,12 +45,25 @@ _HOP, _FFT = 160, 400
 class _Hearing(NamedTuple):
     text: str
     cut_short: bool
+    encoded: Any
+    tokens: list[int]
+    logits: list[Any]
+    """For each token, if they were asked for."""
 
 
 def _sound(heard: _Hearing, hint: str, seconds: float) -> bool:
     # People say two or three words a second, and long silences have been taken out.
     too_few = len(words(heard.text)) < max(1, 0.8 * (seconds - 2))
     return not (too_few or heard.cut_short or echoes(heard.text, hint))
+
+
+def _is_command(samples: Samples, context: str) -> bool:
+    return len(samples) / RATE <= COMMAND_SECONDS and not context
+
+
+def _quick_window(samples: Samples, context: str) -> float:
+    shortest = COMMAND_WINDOW if _is_command(samples, context) else PROSE_WINDOW
+    return max(shortest, len(samples) / RATE + PADDING_SECONDS)
 
 
 def _with_lead(phrase: Phrase) -> Samples:
@@ -76,6 +91,8 @@ class Whisper:
         self._tokens = self._tokenizer(language)
         self._suppressed = list(get_suppressed_tokens(self._tokens, [-1]))
         self._filters = FeatureExtractor(feature_size=self._model.n_mels).mel_filters
+        # Kept while the phrase is, so that scoring a short answer repeats none of the work.
+        self._first_hearings: WeakKeyDictionary[Phrase, _Hearing] = WeakKeyDictionary()
         self._taper = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 
     def warm_up(self) -> None:
@@ -83,56 +100,75 @@ class Whisper:
             self._silence = remembered(self._folder, self._encode_silence)
         self._decode(self._encode(np.zeros(1, np.float32), 1), [], most_tokens=2)
 
-    def transcribe(self, phrase: Phrase, hint: str, context: str, *, beam: bool) -> Steps:
+    def transcribe(self, phrase: Phrase, hint: str, context: str, *, beam: bool) -> Steps[str]:
+        samples = _with_lead(phrase)
+        encoded = self._encode(samples, _quick_window(samples, context))
+        yield
         if phrase.faint:
-            if self._chance_of_no_speech(phrase.samples) > NO_SPEECH:
+            if self._chance_of_no_speech(encoded) > NO_SPEECH:
                 return ""
             yield
-        return (yield from self._hear(_with_lead(phrase), hint, context, beam=beam, bursts=phrase.bursts))
+        width = BEAM if beam or not self._on_cpu else 1
+        kept = _is_command(samples, context)
+        prompt, most = self._prompt(hint, context), self._most_tokens(samples)
+        heard = self._decode(encoded, prompt, most_tokens=most, beam=width, scored=kept and width == 1)
+        if kept:
+            self._first_hearings[phrase] = heard
+        # A short window can say a thing twice, and can also hear "no, no, no" as one word.
+        merged = phrase.bursts > 1 and len(words(heard.text)) <= 1.5 * phrase.bursts
+        if _sound(heard, hint, len(samples) / RATE) and not (merged or repeats(heard.text)):
+            return heard.text
+        yield
+        return (yield from self._hear_carefully(samples, hint, context))
 
-    def _chance_of_no_speech(self, samples: Samples) -> float:
+    def score(self, phrase: Phrase, hint: str, text: str) -> Steps[Scores]:
+        """How well the phrase bears out the text, whoever transcribed it."""
+        heard = self._first_hearings.get(phrase)
+        if heard and heard.logits and heard.text == text:
+            tokens = heard.tokens
+        else:
+            samples, tokens = _with_lead(phrase), self._encode_text(text)[:MOST_SCORED_TOKENS]
+            encoded = heard.encoded if heard else self._encode(samples, _quick_window(samples, ""))
+            yield
+            prompt = self._prompt(hint, "")
+            heard = self._decode(encoded, prompt, most_tokens=len(tokens) + 1, forced=tokens, scored=True)
+        logits = [np.array(row.to_device(ctranslate2.Device.cpu), np.float32) for row in heard.logits]
+        return scores(tokens, logits, self._tokens.decode)
+
+    def _chance_of_no_speech(self, encoded: Any) -> float:
         """Whisper's own opinion, which is worth having only without a prompt."""
-        encoded = self._encode(samples, max(COMMAND_WINDOW, len(samples) / RATE + PADDING_SECONDS))
         start = [*self._tokens.sot_sequence, self._tokens.no_timestamps]
         (result,) = self._model.generate(
             encoded, [start], beam_size=1, max_length=8, return_no_speech_prob=True
         )
         return float(result.no_speech_prob)
 
-    def _hear(self, samples: Samples, hint: str, context: str, *, beam: bool, bursts: int = 1) -> Steps:
-        """Each attempt is slower and safer than the last, and most phrases need only the first."""
+    def _hear_carefully(self, samples: Samples, hint: str, context: str) -> Steps[str]:
+        """Each attempt is slower and safer than the last, and most phrases need none."""
         seconds = len(samples) / RATE
-        prompt = self._prompt(hint, context)
-        is_command = seconds <= COMMAND_SECONDS and not context
-        quick = max(COMMAND_WINDOW if is_command else PROSE_WINDOW, seconds + PADDING_SECONDS)
-        heard = yield from self._attempt(samples, quick, prompt, BEAM if beam or not self._on_cpu else 1)
-        # A short window can say a thing twice, and can also hear "no, no, no" as one word.
-        merged = bursts > 1 and len(words(heard.text)) <= 1.5 * bursts
-        if _sound(heard, hint, seconds) and not (merged or repeats(heard.text)):
-            return heard.text
-        yield
-        heard = yield from self._attempt(samples, quick + EXTRA_PADDING_SECONDS, prompt, BEAM)
+        wider = _quick_window(samples, context) + EXTRA_PADDING_SECONDS
+        heard = yield from self._attempt(samples, wider, self._prompt(hint, context))
         if _sound(heard, hint, seconds) and not is_loop(heard.text):
             return heard.text
         yield
-        heard = yield from self._attempt(samples, FULL_WINDOW, [], BEAM)
+        heard = yield from self._attempt(samples, FULL_WINDOW, [])
         if not heard.cut_short:
             return heard.text
         if seconds < SHORTEST_HALVED:
             return without_loop(heard.text)
         # Some scripts take more tokens for a long phrase than Whisper can write at once.
         cut = _quietest(samples)
-        first = yield from self._hear(samples[:cut], hint, context, beam=beam)
-        return join(first, (yield from self._hear(samples[cut:], hint, "", beam=beam)))
+        first = yield from self._hear_carefully(samples[:cut], hint, context)
+        return join(first, (yield from self._hear_carefully(samples[cut:], hint, "")))
 
-    def _attempt(
-        self, samples: Samples, window: float, prompt: list[int], beam: int
-    ) -> Generator[None, None, _Hearing]:
+    def _attempt(self, samples: Samples, window: float, prompt: list[int]) -> Steps[_Hearing]:
         encoded = self._encode(samples, window)
         yield
+        return self._decode(encoded, prompt, most_tokens=self._most_tokens(samples), beam=BEAM)
+
+    def _most_tokens(self, samples: Samples) -> int:
         tokens_per_second = 10 if self._language == "en" else 30
-        most_tokens = 16 + round(tokens_per_second * len(samples) / RATE)
-        return self._decode(encoded, prompt, most_tokens=most_tokens, beam=beam)
+        return 16 + round(tokens_per_second * len(samples) / RATE)
 
     def _tokenizer(self, language: str) -> Tokenizer:
         if not self._model.is_multilingual and language not in ("en", "auto"):
@@ -150,11 +186,12 @@ class Whisper:
     def _prompt(self, hint: str, context: str) -> list[int]:
         prompt = []
         for text, most in ((hint, MOST_HINT_TOKENS), (context, MOST_CONTEXT_TOKENS)):
-            # A window's name could spell one of Whisper's control tokens.
-            prompt += [
-                token for token in self._tokens.encode(f" {text}") if text and token < self._tokens.eot
-            ][-most:]
+            prompt += self._encode_text(text)[-most:]
         return prompt and [self._tokens.sot_prev, *prompt]
+
+    def _encode_text(self, text: str) -> list[int]:
+        # A window's name could spell one of Whisper's control tokens.
+        return [token for token in self._tokens.encode(f" {text}") if text and token < self._tokens.eot]
 
     def _encode(self, samples: Samples, window: float) -> Any:
         window = min(window, FULL_WINDOW) if self._on_cpu else FULL_WINDOW
@@ -185,7 +222,17 @@ class Whisper:
         features: Samples = (decibels.clip(decibels.max() - 8) + 4) / 4
         return features
 
-    def _decode(self, encoded: Any, prompt: list[int], *, most_tokens: int, beam: int = 1) -> _Hearing:
+    def _decode(
+        self,
+        encoded: Any,
+        prompt: list[int],
+        *,
+        most_tokens: int,
+        beam: int = 1,
+        forced: Sequence[int] = (),
+        scored: bool = False,
+    ) -> _Hearing:
+        """It starts with the `forced` tokens, whatever it hears."""
         tokens = self._tokens
         if self._language == "auto" and self._model.is_multilingual:
             tokens = self._tokenizer(self._model.detect_language(encoded)[0][0][0].strip("<|>"))
@@ -193,14 +240,16 @@ class Whisper:
         most_tokens = min(most_tokens, MOST_TOKENS)
         (result,) = self._model.generate(
             encoded,
-            [start],
+            [[*start, *forced]],
             beam_size=beam,
             # CTranslate2 counts the prompt, and generates at most half of this.
             max_length=max(2 * most_tokens, len(start) + most_tokens),
             suppress_tokens=self._suppressed,
+            return_logits_vocab=scored,
         )
         ids = result.sequences_ids[0]
-        return _Hearing(tidy(tokens.decode(ids)), len(ids) >= most_tokens)
+        logits = result.logits[0] if scored and result.logits else []
+        return _Hearing(tidy(tokens.decode(ids)), len(ids) >= most_tokens, encoded, ids, logits)
 
 
 def load_whisper(folder: Path, settings: SpeechSettings) -> tuple[Whisper, str | None]:

@@ -8,13 +8,15 @@ import time
 from collections.abc import Generator
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, TypeVar
 
 import psutil
 
 from gateway.speech.errors import SpeechUnavailable
 
-Steps = Generator[None, None, str]
-"""A transcription that yields wherever it can be set aside or dropped."""
+T = TypeVar("T")
+Steps = Generator[None, None, T]
+"""Work that yields wherever it can be set aside or dropped."""
 
 STUCK_SECONDS = 180.0
 MOST_JOBS = 256
@@ -43,9 +45,9 @@ class Ticket:
 
 @dataclass(eq=False)
 class _Job:
-    steps: Steps
+    steps: Steps[Any]
     ticket: Ticket
-    result: asyncio.Future[str]
+    result: asyncio.Future[Any]
 
 
 class Worker:
@@ -63,9 +65,10 @@ class Worker:
         began = self._step_began
         return began is not None and time.monotonic() - began > self._stuck_seconds
 
-    async def run(self, steps: Steps, ticket: Ticket) -> str:
+    async def run(self, steps: Steps[T], ticket: Ticket) -> T:
         """Cancelling this drops the job at its next step."""
-        job = _Job(steps, ticket, asyncio.get_running_loop().create_future())
+        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        job = _Job(steps, ticket, result)
         self._add(job)
         try:
             while not job.result.done():
@@ -75,7 +78,7 @@ class Worker:
                         f"Whisper has not answered for {self._stuck_seconds:.0f} seconds: "
                         "choose a smaller speech.model, or restart murmux"
                     )
-            return job.result.result()
+            return result.result()
         finally:
             job.result.cancel()
             self._remove(job)
@@ -123,7 +126,7 @@ class Worker:
             self._changed.wait_for(lambda: self._jobs or self._closed)
             return None if self._closed else min(self._jobs, key=lambda job: job.ticket.urgency)
 
-    def _finish(self, job: _Job, outcome: str | Exception) -> None:
+    def _finish(self, job: _Job, outcome: object) -> None:
         self._remove(job)
         with contextlib.suppress(RuntimeError):  # Its loop has closed.
             job.result.get_loop().call_soon_threadsafe(_settle, job, outcome)
@@ -140,7 +143,7 @@ class Worker:
             self._lean_bytes = process.memory_info().rss
 
 
-def _settle(job: _Job, outcome: str | Exception) -> None:
+def _settle(job: _Job, outcome: object) -> None:
     if job.result.done():
         return
     if isinstance(outcome, Exception):

@@ -90,6 +90,17 @@ def noise(kind, seconds=3.0, dbfs=-25, seed=0):
     return at_level(makers[kind](), dbfs).clip(-1, 1)
 
 
+def in_noise(voice, background, snr, seed=0):
+    """With half a second more on each side, over a background that is `snr` dB below the word itself."""
+    power = np.square(voice[: len(voice) // 160 * 160]).reshape(-1, 160).mean(axis=1)
+    level = 10 * np.log10(power[power > power.max() / 100].mean())
+    padded = np.pad(voice, RATE // 2)
+    start = np.random.default_rng(seed).integers(len(background))
+    stretch = background.take(range(start, start + len(padded)), mode="wrap")
+    mixed = padded + at_level(stretch, level - snr)
+    return mixed / max(1, np.abs(mixed).max())
+
+
 def eighty_noises():
     return [noise(kind, dbfs=-55 + 5 * seed, seed=seed) for kind in NOISES for seed in range(10)]
 
