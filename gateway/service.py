@@ -18,8 +18,8 @@ from gateway.journal.journal import Journal
 from gateway.journal.retention import keep_pruning
 from gateway.journal.store import Store
 from gateway.latest import LatestAnswer
+from gateway.lens.aiming import Aims
 from gateway.lens.devices import Devices
-from gateway.lens.hindsight import Hindsight
 from gateway.mail import Mail
 from gateway.memories.keeper import Keeper
 from gateway.pairing import Pairing
@@ -53,6 +53,7 @@ class Gateway:
         self.fleet = Fleet(relay, settings.default_agent, self._sleep.since)
         self._sleep.on_wake(self.fleet.questions.withdraw_overslept)
         self.devices = Devices(journal, self.fleet, settings.hud.max_chars)
+        self.aims = Aims(journal, self.fleet, self.devices)
         self.latest = LatestAnswer(data)
         self.supervisor = Supervisor()
         wording = Wording(settings.hud.max_chars)
@@ -77,6 +78,7 @@ class Gateway:
             relay=relay,
             fleet=self.fleet,
             devices=self.devices,
+            aims=self.aims,
             announcer=self.announcer,
             summariser=self._summariser,
             wording=wording,
@@ -92,7 +94,6 @@ class Gateway:
         journal.listen(self.telemetry.hear)
         self.pairing = Pairing(self.tokens)
         self.listeners = Listeners(page := settings.server.public_url)
-        self.hindsight = Hindsight(journal, self.devices)
         self.display_name = DisplayName(journal, data.path, settings.display_name)
         self.push = Push(settings.alerts, lambda: self.display_name.name, page, self.supervisor.failing)
         journal.listen(self.push.hear)

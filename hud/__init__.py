@@ -1,7 +1,7 @@
 """Text in, screens out: fold, summarise, wrap and page. Everything here is pure."""
 
 from hud.capping import cap
-from hud.cards import Card, render
+from hud.cards import Card, Layout, lay_out, render
 from hud.devices import PROFILES, DeviceProfile, HudSettings
 from hud.errors import HudError
 from hud.findings import Finding, notable
@@ -16,8 +16,10 @@ __all__ = [
     "Finding",
     "HudError",
     "HudSettings",
+    "Layout",
     "cap",
     "fold",
+    "lay_out",
     "notable",
     "plain",
     "render",

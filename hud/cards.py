@@ -1,8 +1,9 @@
 """A card, wrapped and paged for one device."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import product
+from itertools import accumulate, product
 
 from msgspec import Struct
 
@@ -31,12 +32,28 @@ class Card(Struct, frozen=True):
     exact: bool = False
 
 
+class Layout(Struct, frozen=True):
+    """`ends` has the page, counted from 1, on which each part ends: the text, the detail, each option."""
+
+    pages: list[list[str]]
+    ends: tuple[int, ...]
+
+
 def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
     """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
+    return lay_out(card, profile).pages
+
+
+def lay_out(card: Card, profile: DeviceProfile) -> Layout:
     options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
     text = _question_first(fold(card.text), profile)
     detail = _command_lines(card.detail, profile) if card.exact else _lines([card.detail], profile)
-    return _paginate([*_lines([text], profile), *detail, *_lines(options, profile)], profile) or [[""]]
+    parts = [_lines([text], profile), detail, *(_lines([option], profile) for option in options)]
+    pages = _paginate([line for part in parts for line in part], profile) or [[""]]
+    # Empty lines can be dropped between pages, so only the others are counted.
+    shown = list(accumulate(sum(map(bool, page)) for page in pages))
+    needed = accumulate(sum(map(bool, part)) for part in parts)
+    return Layout(pages, tuple(bisect_left(shown, lines) + 1 for lines in needed))
 
 
 def _lines(parts: list[str], profile: DeviceProfile) -> list[str]:

@@ -7,9 +7,11 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
-from gateway.api.auth import OWNER_ONLY
+from gateway.api.auth import OWNER_ONLY, device_name, holder_of
+from gateway.api.bodies import AnyRequest, DeviceName, SawCard
 from gateway.fleet import prompt_info
-from gateway.journal.records import PromptInfo
+from gateway.journal.records import Aim, PromptInfo
+from gateway.lens import consent
 from gateway.service import Gateway
 from gateway.turns.runner import MAX_TEXT_CHARS
 from relay import Agent, State
@@ -31,11 +33,17 @@ class AgentInfo(Struct, kw_only=True):
 
 
 class Answer(Struct, kw_only=True):
-    """`choice` is "yes", "no", a label, or several labels; `text` goes with a free-text option."""
+    """`choice` is "yes", "no", a label, or several labels; `text` goes with a free-text option.
+
+    With `saw_card`, it counts only if the device has reported drawing the prompt. Without, the caller
+    vouches for having shown all of it.
+    """
 
     prompt_id: Label
     choice: Label | Annotated[list[Label], Meta(min_length=1, max_length=50)]
     text: Annotated[str, Meta(max_length=MAX_TEXT_CHARS)] | None = None
+    saw_card: SawCard | None = None
+    device: DeviceName | None = None
 
 
 class Answered(Struct):
@@ -81,10 +89,17 @@ async def list_agents(gateway: NamedDependency[Gateway]) -> list[AgentInfo]:
 
 
 @post("/api/agents/{name:str}/answer", status_code=200)
-async def answer(gateway: NamedDependency[Gateway], name: FromPath[str], data: JSONBody[Answer]) -> Answered:
+async def answer(
+    request: AnyRequest, gateway: NamedDependency[Gateway], name: FromPath[str], data: JSONBody[Answer]
+) -> Answered:
     """Answer the prompt with this id. Succeeds once the pane took it; 409 if that prompt is gone."""
-    agent = gateway.fleet.named(name)
-    label = await gateway.runner.dispatcher.answering.choose(agent, data.prompt_id, data.choice, data.text)
+    agent, device = gateway.fleet.named(name), device_name(holder_of(request), data.device)
+    aim = consent.vouched(data.prompt_id)
+    if data.saw_card is not None:
+        in_view = gateway.aims.of(device, data.saw_card)
+        aim = Aim(question=data.prompt_id, seen=in_view.seen if in_view.question == data.prompt_id else 0)
+    choices = [data.choice] if isinstance(data.choice, str) else data.choice
+    label = await gateway.runner.dispatcher.answering.choose(device, agent, aim, choices, data.text)
     return Answered(agent.name, label)
 
 

@@ -17,6 +17,7 @@ ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:+=@~-]{0,127}\Z"
 
 TurnId = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
 DeviceName = Annotated[str, msgspec.Meta(pattern=r"^[ -~]{1,64}\Z")]
+SawCard = Annotated[str, msgspec.Meta(max_length=2000)]
 SawPrompt = Annotated[str, msgspec.Meta(max_length=200)]
 Age = Annotated[float, msgspec.Meta(ge=0, le=1e10)]
 AnyRequest = Request[Any, Any, Any]
@@ -26,6 +27,7 @@ class Note(msgspec.Struct, kw_only=True):
     text: str
     id: TurnId | None = None
     device: DeviceName | None = None
+    saw_card: SawCard | None = None
     saw_prompt: SawPrompt | None = None
     age: Age | None = None
 
@@ -35,6 +37,7 @@ class Said(msgspec.Struct, kw_only=True):
     audio: bytes | None = None
     id: TurnId | None = None
     device: DeviceName | None = None
+    saw_card: SawCard | None = None
     saw_prompt: SawPrompt | None = None
     age: Age | None = None
 
@@ -106,6 +109,7 @@ def _form(**fields: Schema) -> OpenAPIMediaType:
     optional: dict[str, Schema | Reference] = {
         "id": Schema(type=OpenAPIType.STRING, pattern=ID_PATTERN.replace(r"\Z", "$")),
         "device": text,
+        "saw_card": text,
         "saw_prompt": text,
         "age": Schema(type=OpenAPIType.NUMBER),
     }

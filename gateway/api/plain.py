@@ -55,7 +55,7 @@ async def ask_plainly(
     """Text or a recording, as the whole body or as for `/api/voice/ask`. Answers with the HUD line."""
     said = await _read(request, gateway.settings.speech.max_bytes)
     device = device_name(holder_of(request), said.device)
-    aim = gateway.hindsight.aim(device, said.saw_prompt, said.age)
+    aim = gateway.aims.of(device, said.saw_card, said.saw_prompt, said.age)
     turn = await gateway.runner.submit(
         Utterance(id=said.id or id, text=said.text, audio=said.audio, device=device, aim=aim)
     )

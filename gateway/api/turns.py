@@ -89,7 +89,7 @@ async def ask(request: AnyRequest, gateway: NamedDependency[Gateway], wait: Wait
     """Route a spoken or typed utterance. Answers once the turn is stored."""
     said = await read_said(request, gateway.settings.speech.max_bytes)
     device = device_name(holder_of(request), said.device)
-    aim = gateway.hindsight.aim(device, said.saw_prompt, said.age)
+    aim = gateway.aims.of(device, said.saw_card, said.saw_prompt, said.age)
     turn = await gateway.runner.submit(
         Utterance(id=said.id, text=said.text, audio=said.audio, device=device, aim=aim)
     )
@@ -144,7 +144,7 @@ async def route_turn(
     wait: Wait = 0,
 ) -> Turn:
     """Name the agent for a note that is kept until one is named."""
-    await gateway.runner.dispatcher.choose_agent(id, data.agent)
+    await gateway.runner.dispatcher.kept_notes.choose_agent(id, data.agent, None)
     return await settled(request, id, wait)
 
 

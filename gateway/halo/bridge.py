@@ -117,7 +117,7 @@ class _Wearing:
         elif touch is not Touch.CLICK or self._visible.get("menu") or self._screen().get("menu"):
             self._link.send("gesture", move=_MOVES[touch])
         elif not self._stopping and len(self._link.notes) < MAX_NOTES:
-            self._note = Note(self._visible.get("prompt_id") or "")
+            self._note = Note(self._visible.get("card") or "")
             self._link.begin(self._note)
             await self._glasses.listen(True)
 

@@ -32,7 +32,7 @@ _FINAL = {"unauthorized", "forbidden", "replaced", "unknown_profile", "bad_frame
 
 @dataclass(eq=False)
 class Note:
-    saw_prompt: str
+    saw_card: str
     id: str = field(default_factory=lambda: f"halo-{uuid.uuid4().hex}")
     began: float = field(default_factory=time.monotonic)
     audio: bytearray = field(default_factory=bytearray)
@@ -81,7 +81,7 @@ class Link:
         if note not in self.notes:
             self.notes.append(note)
         age = {"age": time.monotonic() - note.began} if late else {}
-        self.send("start", id=note.id, mode="tap", saw_prompt=note.saw_prompt, **age)
+        self.send("start", id=note.id, mode="tap", saw_card=note.saw_card, **age)
         note.sent = 0
         self.feed(note, b"")
 

@@ -82,14 +82,18 @@ class Aim(Struct, frozen=True, kw_only=True):
 
     agent: str | None = None
     asks: bool = False
+    # The question's id, and how much of it had been seen.
+    question: str | None = None
+    seen: int = 0
     prompt: PromptInfo | None = None
-    shown: bool = False
-    read_to_end: bool = False
     kept_turn: str | None = None
     candidates: tuple[str, ...] | None = None
-    focus: str | None = None
+    # The drafts that had been shown whole. "Send my draft" names its question, which need not be in view.
+    drafts: tuple[str, ...] = ()
     # Seconds that the words waited on their device.
     age: float = 0
+    # The words came late, and nothing says what was in view.
+    guessed: bool = False
 
 
 class MemoryRef(Struct, frozen=True, kw_only=True):
@@ -111,6 +115,12 @@ class Dossier(Struct, frozen=True, kw_only=True):
     memories: tuple[MemoryRef, ...] = ()
     # The turn was about a memory, and its words are withheld.
     private: bool = False
+    # The recording may have said something else.
+    unsure: bool = False
+    # The agent that its device talks to from this turn on; empty after "switch back".
+    focus: str | None = None
+    # The question about this note that its device has been shown.
+    seen_question: str | None = None
 
 
 class Role(StrEnum):

@@ -115,6 +115,11 @@ class Store:
         rows = self._db.execute("SELECT entry FROM turns WHERE state != 'ended' ORDER BY position")
         return [_decode_entry(entry) for (entry,) in rows]
 
+    def latest_entries(self, limit: int) -> list[Entry]:
+        """The newest last."""
+        rows = self._db.execute("SELECT entry FROM turns ORDER BY position DESC LIMIT ?", (limit,))
+        return [_decode_entry(entry) for (entry,) in rows][::-1]
+
     def turns(
         self,
         limit: int,

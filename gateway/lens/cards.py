@@ -1,17 +1,70 @@
 """Cards, and which events and turns make one. Pure."""
 
+import hashlib
 import re
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 import hud
 from gateway.journal import events as e
 from gateway.journal.records import Outcome, PromptInfo, Turn, TurnState
+from gateway.lens.overview import overview
+from gateway.updates.wording import DRAFT_OFFER
+from relay import Subject
+
+# What runs nothing by itself, and so may be approved after its overview.
+SKIPPABLE = (Subject.NEW_FILE, Subject.EDIT, Subject.PLAN)
+SKIP_HINT = 'Say "more", or "approve without reading".'
+WAITING = "waiting for your input:"
 
 _QUESTION = re.compile(r"\?(?:\s|$)")
-_PAGE_MARK = " (999/999)"
+
+
+class Asks(StrEnum):
+    """The kinds of question. The ids of murmux's own start with their kind."""
+
+    PROMPT = "prompt"
+    AGENT = "agent"
+    DRAFT = "draft"
+    FORGET = "forget"
+
+
+def question_id(kind: Asks, *subject: str) -> str:
+    """The same subject has the same id, also after a restart."""
+    return f"{kind}:{hashlib.sha256(msgspec.json.encode(subject)).hexdigest()[:24]}"
+
+
+def kind_of(question: str) -> Asks:
+    return next((kind for kind in Asks if question.startswith(f"{kind}:")), Asks.PROMPT)
+
+
+def draft_id(agent: str, draft: str) -> str:
+    return question_id(Asks.DRAFT, agent, *draft.split())
+
+
+class About(Struct, frozen=True, array_like=True):
+    """What a reply to a card refers to. Clients hold it as a token, which needs no state to read."""
+
+    agent: str | None = None
+    question: str | None = None
+    # The card shows the question, and does not only mention it.
+    shown: bool = False
+    asks: bool = False
+
+    @property
+    def token(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @staticmethod
+    def read(token: str) -> "About | None":
+        try:
+            return msgspec.json.decode(token, type=About)
+        except msgspec.MsgspecError:
+            return None
 
 
 class Rank(IntEnum):
@@ -35,33 +88,88 @@ class Card(Struct, frozen=True, kw_only=True):
     asks: bool = False
     prompt: PromptInfo | None = None
     candidates: tuple[str, ...] | None = None
-    # It quotes memories, so it stays out of the journal.
-    private: bool = False
+    # What the journal gets instead, because the card quotes memories.
+    private: str = ""
+    # The id of the question that it shows. A digest refers to its `prompt` without showing it.
+    question: str | None = None
+    # Why it is shown, or shown again.
+    lead: str = ""
+    overview: str = ""
 
     @property
     def shows_prompt(self) -> bool:
-        """A digest, or the notice that a prompt closed, refers to a prompt without showing it."""
-        return self.prompt is not None and self.rank is Rank.WAITING
+        return self.prompt is not None and self.question is not None
+
+    @property
+    def exact(self) -> bool:
+        """Whether line breaks in its detail could change what runs."""
+        return self.prompt is not None and self.shows_prompt and self.prompt.subject != Subject.PLAN
+
+    @property
+    def skippable(self) -> bool:
+        return self.prompt is not None and self.prompt.whole and self.prompt.subject in SKIPPABLE
+
+    @property
+    def topic(self) -> str | None:
+        """What a bare "yes" to this card would be for, if anything."""
+        if self.asks or self.rank is Rank.WAITING:
+            return self.question or f"the question of {self.agent}"
+        return None
+
+    @property
+    def about(self) -> About:
+        question = self.question or (self.prompt.id if self.prompt else None)
+        return About(self.agent, question, self.question is not None, self.asks)
+
+    def headline(self, pages: int | None = None) -> str:
+        """With `pages`, the overview too."""
+        name = f"{self.agent}: " if self.text.startswith(f"{self.agent}: ") else ""
+        text = self.text.removeprefix(name)
+        if pages:
+            text = text.replace(WAITING, f"{WAITING} {self.overview}, {pages} pages.", 1)
+            text += f" {SKIP_HINT}" if self.skippable else ""
+        return name + (f"{self.lead.rstrip('.')}. " if self.lead else "") + text
 
 
-Pages = list[list[str]]
-
-
-def prompt_card(agent: str, prompt: PromptInfo, *, lead: str = "", turn: str | None = None) -> Card:
+def prompt_card(agent: str, prompt: PromptInfo) -> Card:
     cut = "" if prompt.whole else "\n(the pane hides the rest, so this cannot be approved from here)"
+    meanings = dict(zip(prompt.options, prompt.descriptions, strict=False))
     return Card(
         rank=Rank.WAITING,
-        text=f"{agent}: {lead}waiting for your input: {prompt.question}",
+        text=f"{agent}: {WAITING} {prompt.question}",
         detail=prompt.detail + cut,
-        options=prompt.options,
+        options=tuple(_option(label, meanings.get(label, "")) for label in prompt.options),
         agent=agent,
-        turn=turn,
         prompt=prompt,
+        question=prompt.id,
+        overview=overview(prompt) if prompt.detail and prompt.whole else "",
     )
 
 
+def _option(label: str, description: str) -> str:
+    return label if description in ("", label) else f"{label}: {description}"
+
+
 def held_card(agent: str, prompt: PromptInfo, turn: str | None = None) -> Card:
-    return prompt_card(agent, prompt, lead="note held. ", turn=turn)
+    return replace(prompt_card(agent, prompt), lead="note held", turn=turn)
+
+
+def draft_card(agent: str, draft: str) -> Card:
+    text = f'{agent}: say "send my draft" again to send this:'
+    return Card(
+        rank=Rank.DONE, text=text, detail=draft, agent=agent, asks=True, question=draft_id(agent, draft)
+    )
+
+
+def status_card(agent: str, line: str, *, idle: bool, draft: str | None) -> Card:
+    question, asking = _offered_draft(agent, draft, line), idle and not draft and asks(line)
+    return Card(rank=Rank.DONE, text=line, agent=agent, asks=asking, question=question)
+
+
+def _offered_draft(agent: str | None, draft: str | None, line: str) -> str | None:
+    """A line that shortens a draft has not shown it."""
+    whole = draft and line.endswith(f'"{" ".join(hud.fold(draft).split())}". {DRAFT_OFFER}')
+    return draft_id(agent, draft) if agent and draft and whole else None
 
 
 def turn_card(turn: Turn) -> Card | None:
@@ -80,7 +188,13 @@ def turn_card(turn: Turn) -> Card | None:
         turn=turn.id,
         asks=turn.reply is not None and rank is Rank.DONE and asks(turn.summary),
         candidates=turn.candidates,
+        question=kept_note_id(turn) or _offered_draft(turn.agent, turn.draft, turn.summary),
     )
+
+
+def kept_note_id(turn: Turn) -> str | None:
+    """The question that a note waits on: which agent it is for, or whether it is still to be sent."""
+    return None if turn.candidates is None else question_id(Asks.AGENT, turn.id, turn.summary or "")
 
 
 def _whole_draft(turn: Turn) -> str:
@@ -102,8 +216,9 @@ def event_card(event: e.Event, turn: Turn | None) -> Card | None:
         case e.Alert():
             return _alert_card(event)
         case e.DeliveryConfirmed():
-            rank = Rank.DONE if turn and turn.draft else Rank.RECEIPT
-            return Card(rank=rank, text=event.text, agent=event.agent, turn=event.turn)
+            draft = turn.draft if turn else None
+            rank, offer = Rank.DONE if draft else Rank.RECEIPT, _offered_draft(event.agent, draft, event.text)
+            return Card(rank=rank, text=event.text, agent=event.agent, turn=event.turn, question=offer)
         case e.TurnExcerpt():
             where = f"{event.source}, lines {event.first_line}-{event.last_line}"
             text = f"{event.agent}: exact text ({where}{', cut short' if event.truncated else ''})"
@@ -133,23 +248,3 @@ def digest(cards: Sequence[Card]) -> Card:
     first, *rest = (hud.cap(f"{card.text} {card.detail}", 160) for card in ordered)
     lead = ordered[0]
     return Card(rank=Rank.DIGEST, text=first, detail="\n".join(rest), agent=lead.agent, prompt=lead.prompt)
-
-
-def screen_pages(card: Card, profile: hud.DeviceProfile) -> Pages:
-    return hud.render(hud.Card(card.text, card.detail, card.options, exact=card.shows_prompt), profile)
-
-
-def line_pages(card: Card, max_chars: int) -> Pages:
-    """Pages of one line each, for clients that show only a turn's `summary`."""
-    # A line break separates commands, so it must stay visible in one that awaits approval.
-    detail = card.detail.strip().replace("\n", " \\n " if card.shows_prompt else " ")
-    options = " ".join(f"[{number}] {label}" for number, label in enumerate(card.options, 1))
-    line = " ".join(hud.fold(f"{card.text} {detail} {options}").split())
-    if len(line) <= max_chars:
-        return [[line]]
-    pages = hud.render(hud.Card(line), hud.DeviceProfile(width=max_chars - len(_PAGE_MARK), lines=1))[:999]
-    return [[f"{page[0].strip()} ({number}/{len(pages)})"] for number, page in enumerate(pages, 1)]
-
-
-def first_line(card: Card, max_chars: int) -> str:
-    return line_pages(card, max_chars)[0][0]

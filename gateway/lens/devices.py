@@ -13,26 +13,17 @@ from gateway.errors import Unavailable
 from gateway.fleet import Fleet, prompt_info
 from gateway.journal import events as e
 from gateway.journal.journal import Journal
-from gateway.journal.records import Aim, PromptInfo, Turn, TurnState
+from gateway.journal.records import PromptInfo, Turn, TurnState
 from gateway.journal.store import Store
-from gateway.lens.cards import (
-    Card,
-    Rank,
-    digest,
-    event_card,
-    line_pages,
-    prompt_card,
-    screen_pages,
-    turn_card,
-)
+from gateway.lens.cards import Card, Rank, digest, event_card, kept_note_id, prompt_card, turn_card
+from gateway.lens.consent import Page
 from gateway.lens.lens import Lens
+from gateway.lens.pages import line_pages, screen_pages
 from gateway.pulse import Pulse
 from gateway.turns.machine import SEND
 
 MAX_DEVICES = 200
 MAX_MISSED_EVENTS = 2000
-FOCUS_LIFE = 600.0
-OWN_CARD_LIFE = 120.0
 
 
 class Device:
@@ -49,21 +40,26 @@ class Device:
         self.latest_turn: str | None = None
         self.latest_answered = False
         self.fetched: OrderedDict[str, tuple[str, PromptInfo | None]] = OrderedDict()
-        self._focus: str | None = None
-        self._focus_at = 0.0
+        # Fires when it has shown a page.
+        self.showed = Pulse()
 
     def go_on_without_screen(self) -> None:
         """Until then, a device that lost its link keeps its page for its return."""
         if not self.screens:
             self.lens.use(self._lines)
 
-    def focus_on(self, agent: str | None) -> None:
-        # The wall clock, since the monotonic one stands still while the machine sleeps.
-        self._focus, self._focus_at = agent, time.time()
+    def drawn(self, page: Page, *, reported: bool) -> None:
+        self.lens.sight.drawn(page, time.monotonic(), reported=reported)
+        self.showed.fire()
 
-    @property
-    def focus(self) -> str | None:
-        return self._focus if time.time() - self._focus_at < FOCUS_LIFE else None
+    def replied(self) -> None:
+        """The page in front went out in a reply."""
+        if page := self.lens.page:
+            self.lens.sight.replied(page, time.monotonic())
+            self.showed.fire()
+
+    def has_seen(self, question: str | None) -> bool:
+        return question in self.lens.sight.wholly_seen(time.monotonic())
 
     def turn_page(self, step: int) -> bool:
         """A step of 0 returns to the card's first page."""
@@ -94,6 +90,8 @@ class Devices:
         self._max_chars = max_chars
         self._devices: OrderedDict[str | None, Device] = OrderedDict()
         self._replies: dict[str, Card | None] = {}
+        # The notes that wait on a question, by its id.
+        self.kept: dict[str, Turn] = {}
         journal.listen(self._hear)
 
     def get(self, name: str | None) -> Device:
@@ -108,26 +106,17 @@ class Devices:
         self._devices.move_to_end(name)
         return self._devices[name]
 
-    def aim(self, name: str | None) -> Aim:
-        device, now = self.get(name), time.monotonic()
-        aim = device.lens.aim(now)
-        if not (aim.prompt or aim.asks or aim.kept_turn):
-            fresh = aim.agent is not None and now - device.lens.shown_at < OWN_CARD_LIFE
-            for other in (self._connected_aim(now) if name is None else None, self._unseen_prompt()):
-                if other and (not fresh or other.agent == aim.agent or (other.prompt and not other.shown)):
-                    return replace(other, focus=device.focus)
-        return replace(aim, focus=device.focus)
+    def connected_lenses(self) -> list[Lens]:
+        return [device.lens for device in self._devices.values() if device.screens]
 
-    def _connected_aim(self, now: float) -> Aim | None:
-        """Someone who types at one client while looking at another means what every screen shows."""
-        aims = {device.lens.aim(now) for device in self._devices.values() if device.screens}
-        aim = aims.pop() if len(aims) == 1 else None
-        return aim if aim and (aim.prompt or aim.asks) else None
-
-    def _unseen_prompt(self) -> Aim | None:
-        """A stray "yes" then brings the prompt to the lens, instead of going out as a note."""
-        waiting = next((agent for agent in self._fleet.agents() if agent.prompt), None)
-        return Aim(agent=waiting.name, prompt=prompt_info(waiting.prompt)) if waiting else None
+    def restore_question(self, turn: Turn, *, seen: bool) -> None:
+        """Put back the question that a note waited on before a restart."""
+        if (card := turn_card(turn)) and card.question and turn.candidates is not None:
+            self.kept[card.question] = turn
+            device = self.get(turn.device)
+            device.lens.show(card, time.monotonic())
+            if seen:
+                device.replied()
 
     @contextmanager
     def replying(self, turn_id: str, card: Card | None) -> Iterator[None]:
@@ -154,9 +143,9 @@ class Devices:
             device.fetched.popitem(last=False)
         if (turn.intent == SEND or turn.state is not TurnState.ENDED) and (card := turn_card(turn)):
             device.lens.show(card, time.monotonic())
-        screen = device.lens.screen()
-        if screen.lines == [turn.summary]:
-            device.lens.mark_shown(screen)
+            device.lens.sight.glimpsed(card)
+        if device.lens.screen().lines == [turn.summary]:
+            device.replied()
 
     @asynccontextmanager
     async def connected(
@@ -168,17 +157,28 @@ class Devices:
         device.lens.use(partial(screen_pages, profile=profile))
         device.screens += 1
         device.connection += 1
+        # What a client sends again as it reconnects was said before any of this was on its screen.
+        for card in self._questions(name):
+            if card.question and not device.has_seen(card.question):
+                device.lens.sight.pause(card.question, time.monotonic())
         device.changed.fire()
         try:
             if joins:
                 with device.held():
-                    await self._catch_up(device.lens, until if since is None else since, until)
+                    await self._catch_up(name, device.lens, until if since is None else since, until)
             yield device
         finally:
             device.screens -= 1
             device.left_at = self._journal.last_seq
 
-    async def _catch_up(self, lens: Lens, since: int, until: int) -> None:
+    def _questions(self, name: str) -> list[Card]:
+        """What waits for an answer from this device."""
+        agents = self._fleet.agents()
+        prompts = [prompt_card(agent.name, prompt_info(agent.prompt)) for agent in agents if agent.prompt]
+        kept = (turn for turn in self.kept.values() if turn.device in (name, None) or turn.intent == SEND)
+        return [*prompts, *filter(None, map(turn_card, kept))]
+
+    async def _catch_up(self, name: str, lens: Lens, since: int, until: int) -> None:
         since = max(min(since, until), until - MAX_MISSED_EVENTS)
         latest: dict[str | None, Card] = {}
         for event in await self._journal.events_after(since, until - since):
@@ -189,13 +189,8 @@ class Devices:
             card = event_card(event, turn)
             if card and card.rank in (Rank.DONE, Rank.ERROR):
                 latest[card.agent] = card
-        blocked = [
-            prompt_card(agent.name, prompt)
-            for agent in self._fleet.agents()
-            if (prompt := prompt_info(agent.prompt))
-        ]
-        now = time.monotonic()
-        missed = [card for card in blocked if card.prompt != lens.front.prompt] + list(latest.values())
+        blocked, now = self._questions(name), time.monotonic()
+        missed = [card for card in blocked if card.question != lens.front.question] + list(latest.values())
         if len(missed) > 1:
             lens.show(digest([*blocked, *latest.values()]), now)
         for card in blocked if len(missed) > 1 else missed:
@@ -207,6 +202,11 @@ class Devices:
             device = self.get(turn.device)
             device.latest_turn, device.latest_answered = turn.id, False
             device.go_on_without_screen()
+            device.lens.sight.spoke()
+        if turn:
+            self.kept = {question: kept for question, kept in self.kept.items() if kept.id != turn.id}
+            if question := kept_note_id(turn):
+                self.kept[question] = turn
         if isinstance(event, e.TurnEnded) and event.turn in self._replies:
             card = self._replies[event.turn]
         else:
@@ -228,8 +228,10 @@ class Devices:
     def _pass_on(self, card: Card, turn: Turn | None, device: Device, *, own: bool) -> None:
         now = time.monotonic()
         personal = turn is not None and turn.intent != SEND
+        # Asked again in the same words, it must still be shown anew.
+        device.redraws += own and bool(card.lead)
         if not device.screens:
-            if own and personal and turn and turn.state is TurnState.ENDED:
+            if own and personal and turn and turn.state in (TurnState.ENDED, TurnState.NEEDS_INPUT):
                 device.lens.show(card, now)
         elif own and turn and (personal or (device.latest_turn == turn.id and not device.latest_answered)):
             device.latest_answered = True

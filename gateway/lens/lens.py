@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from gateway.journal.records import Aim
-from gateway.lens.cards import Card, Pages, Rank
+import hud
+from gateway.lens.cards import About, Card, Rank
+from gateway.lens.consent import Page, Sight
+from gateway.lens.pages import LayOut
 
 CHARS_PER_SECOND = 20
 MIN_DWELL = 3.0
@@ -15,8 +16,6 @@ MAX_DWELL = 15.0
 GLANCE = 2.0
 # Nothing moves for this long after a page is turned, and no mere notice replaces a question.
 READING = 60.0
-# A prompt that replaced a question this recently was not what the wearer decided to answer.
-REACTION = 1.0
 QUESTION_LIFE = 600.0
 NOTICE_LIFE = 60.0
 MAX_WAITING_CARDS = 50
@@ -38,12 +37,15 @@ class _Waiting(Struct):
 
 
 class Lens:
-    def __init__(self, paginate: Callable[[Card], Pages]) -> None:
-        self._paginate = paginate
+    def __init__(self, lay_out: LayOut) -> None:
+        self.sight = Sight()
+        self._lay_out = lay_out
         self._backlog: list[_Waiting] = []
         self._earlier: deque[Card] = deque(maxlen=20)
         self._requested: Card | None = None
         self._holds = 0
+        self._remark: list[str] | None = None
+        self._remark_until = 0.0
         self._quiet_until = float("-inf")
         self._front_closed = False
         self._set_front(WELCOME, float("-inf"))
@@ -51,40 +53,44 @@ class Lens:
     @property
     def restless(self) -> bool:
         """Whether time alone may change the screen."""
-        return bool(self._backlog)
+        return bool(self._backlog or self._remark)
+
+    @property
+    def _pages(self) -> list[list[str]]:
+        return self.layout.pages
+
+    @property
+    def page(self) -> Page | None:
+        """None while a remark covers it."""
+        return None if self._remark else Page(self.front, self.layout, self._page)
 
     def screen(self) -> Screen:
         return Screen(
-            lines=self._pages[self._page],
+            lines=self._remark or self._pages[self._page],
             page=self._page + 1,
             pages=len(self._pages),
             agent=self.front.agent,
-            prompt_id=self.front.prompt.id if self.front.prompt and self.front.shows_prompt else None,
+            prompt_id=self.front.question if self.front.prompt else None,
         )
 
-    def mark_shown(self, screen: Screen) -> None:
-        """The device has this screen. Only pages that were shown, in order, count towards approval."""
-        if screen.lines is self._pages[self._page] and self._pages_shown == self._page:
-            self._pages_shown += 1
+    def about(self, now: float) -> About:
+        """What a reply refers to. A question that nothing waits for lapses."""
+        lapsed = now - self.shown_at > QUESTION_LIFE and self.front.rank is not Rank.WAITING
+        return About(self.front.agent) if lapsed else self.front.about
 
-    def aim(self, now: float) -> Aim:
-        card = self.front
-        if now - self.shown_at > QUESTION_LIFE and card.rank is not Rank.WAITING:
-            return Aim(agent=card.agent)
-        shown = card.shows_prompt and self._pages_shown > 0 and now >= self._settled_at
-        return Aim(
-            agent=card.agent,
-            asks=card.asks,
-            prompt=card.prompt,
-            shown=shown,
-            read_to_end=shown and self._pages_shown >= len(self._paginate(replace(card, options=()))),
-            kept_turn=card.turn if card.candidates is not None else None,
-            candidates=card.candidates,
-        )
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many pages of the question in front have been read, and how many it has."""
+        return self.sight.pages_read(self.front, self.layout), len(self._pages)
 
-    def use(self, paginate: Callable[[Card], Pages]) -> None:
-        self._paginate = paginate
-        if paginate(self.front) != self._pages:
+    def remark(self, text: str, now: float) -> None:
+        """Cover the page for a moment, so that its reader keeps their place."""
+        self._remark = self._lay_out(Card(rank=Rank.RECEIPT, text=text)).pages[0]
+        self._remark_until, self._paged_at = now + MIN_DWELL, now
+
+    def use(self, lay_out: LayOut) -> None:
+        self._lay_out = lay_out
+        if lay_out(self.front) != self.layout:
             self._set_front(self.front, self.shown_at)
 
     def hold(self) -> None:
@@ -105,7 +111,8 @@ class Lens:
 
     def offer(self, card: Card, now: float) -> None:
         """News, which takes its turn."""
-        if not (card.shows_prompt and self.front.shows_prompt and _same_prompt(card, self.front)):
+        front = self.front
+        if not (card.rank is Rank.WAITING and (card.about, card.prompt) == (front.about, front.prompt)):
             self._enqueue(card, now)
         self.tick(now)
 
@@ -119,7 +126,7 @@ class Lens:
 
     def erase_private(self, now: float) -> None:
         """A memory was deleted, and any card that quotes memories may quote that one."""
-        self._forget(lambda card: card.private)
+        self._forget(lambda card: bool(card.private))
         self._earlier = deque((card for card in self._earlier if not card.private), self._earlier.maxlen)
         if self._requested and self._requested.private:
             self._requested = None
@@ -128,12 +135,16 @@ class Lens:
 
     def turn_page(self, step: int, now: float) -> bool:
         """Past a card's last page is the next card, and before its first the previous one."""
+        covered, self._remark = self._remark, None
         if step == 0:
             self._page, self.shown_at = 0, now
+        elif covered and step > 0:
+            self._page = min(self.progress[0], len(self._pages) - 1)
         elif 0 <= self._page + step < len(self._pages):
             self._page += step
         elif step > 0 and self._backlog:
             self._bring(self._take(max(self._backlog, key=_urgency)), now, read=True)
+            self._go_on_reading(now)
         elif step < 0 and self._earlier:
             card = self._earlier.pop()
             if not self._front_closed:
@@ -148,6 +159,7 @@ class Lens:
         """Go to a page of the card in front, counted from 1, or from -1 at its end."""
         if not 0 < abs(number) <= len(self._pages):
             return False
+        self._remark = None
         self._page = number - 1 if number > 0 else len(self._pages) + number
         self._paged_at = now if self._page else float("-inf")
         return True
@@ -155,6 +167,8 @@ class Lens:
     def tick(self, now: float) -> None:
         if self._holds:
             return
+        if self._remark and now >= self._remark_until:
+            self._remark = None
         if self._requested:
             card, self._requested = self._requested, None
             self._bring(card, now, read=True)
@@ -166,9 +180,14 @@ class Lens:
         self._quiet_until = min(map(self._next_change, self._backlog), default=float("inf"))
         due = [w for w in self._backlog if now - self.shown_at >= self._patience(w.card)]
         if due and now - self._paged_at >= READING:
-            replaces_question = self.front.asks or self.front.rank is Rank.WAITING
             self._bring(self._take(max(due, key=_urgency)), now, read=now - self.shown_at >= self._dwell())
-            self._settled_at = now + REACTION if replaces_question else now
+            self._go_on_reading(now)
+
+    def _go_on_reading(self, now: float) -> None:
+        """A long question that comes back opens at the last page that was read."""
+        read, pages = self.progress
+        if 1 < read < pages:
+            self._page, self._paged_at = read - 1, now
 
     def _next_change(self, waiting: _Waiting) -> float:
         """Until then this card neither comes up nor lapses. Every event ticks every lens."""
@@ -204,9 +223,10 @@ class Lens:
 
     def _set_front(self, card: Card, now: float) -> None:
         self.front = card
-        self.shown_at = self._settled_at = now
-        self._pages: Pages = self._paginate(card)
-        self._page = self._pages_shown = 0
+        self.shown_at = now
+        self.layout: hud.Layout = self._lay_out(card)
+        self._page = 0
+        self._remark = None
         self._paged_at = self._quiet_until = float("-inf")
         self._front_closed = False
 
@@ -229,12 +249,10 @@ def _urgency(waiting: _Waiting) -> tuple[Rank, float]:
     return waiting.card.rank, -waiting.since
 
 
-def _same_prompt(one: Card, other: Card) -> bool:
-    return one.agent == other.agent and one.prompt == other.prompt
-
-
 def _outdates(card: Card, other: Card) -> bool:
     if card == other or (card.shows_prompt and other.shows_prompt and card.agent == other.agent):
+        return True
+    if card.rank is Rank.WAITING and card.question == other.question:
         return True
     if card.agent != other.agent or other.rank > Rank.NOTICE:
         return False

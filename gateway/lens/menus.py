@@ -71,6 +71,16 @@ def answer_menu(agent: str, prompt: PromptInfo) -> Menu:
     return Menu(topic=Topic.ANSWER, title=title, items=(Item("Not now", Act.LEAVE), *options, *send))
 
 
+def shows_options_whole(prompt: PromptInfo, profile: hud.DeviceProfile) -> bool:
+    """Whether its list says all that its card would about each option."""
+    inner, room = indented(profile), profile.lines - 1
+    described = any(
+        text not in ("", label) for label, text in zip(prompt.options, prompt.descriptions, strict=False)
+    )
+    labels = (f"[ ] {number}. {label}" for number, label in enumerate(prompt.options, 1))
+    return not described and all(len(wrap(label, inner, room + 1)) <= room for label in labels)
+
+
 def agent_menu(names: Sequence[str]) -> Menu:
     agents = [Item(name, Act.PICK, name) for name in names]
     items = (Item("Not now", Act.LEAVE), *agents, Item("Cancel the note", Act.CANCEL_NOTE))

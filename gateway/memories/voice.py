@@ -1,17 +1,22 @@
 """Remember, what do you know about, correct and forget, as turns that the gateway answers itself."""
 
-import asyncio
 import re
+import sys
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 import hud
+from gateway.errors import Conflict
 from gateway.journal.events import TurnEnded, TurnRouted
 from gateway.journal.records import Aim, Outcome, Turn
-from gateway.lens.cards import Card, Rank, first_line
+from gateway.lens import consent
+from gateway.lens.cards import Asks, Card, Rank, kind_of, question_id
+from gateway.lens.pages import first_line
 from gateway.memories.spoken import Request, Verb, confirmation_in, request_in
-from gateway.routing import Command, Context, Intent, Kind, OpenPrompt, route
+from gateway.routing import Command, Context, Intent, Kind, route
 from gateway.turns.parts import Parts
 from memory import SHARED, Match, Memory, Source
 
@@ -19,14 +24,14 @@ MAX_CARDS = 100
 QUOTED_CHARS = 200
 CLEAR_LEAD = 0.1
 """How far a memory must score above the next to be corrected unasked."""
-_QUESTION = Context((), prompt=OpenPrompt("memory", ("Yes", "No")))
 
 
 @dataclass
 class _Shown:
     memory: Memory
     device: str | None
-    to_forget: bool
+    asked: Card | None
+    """The question whether to forget it, while that is open."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +49,28 @@ class MemoryCommands:
         self._keeper = parts.memory
         self._shown: OrderedDict[str | None, _Shown] = OrderedDict()
 
-    async def take(self, turn: Turn, intent: Intent, aim: Aim, *, stale: bool) -> bool:
-        """Whether the turn was about memories, and is now ended. `intent` is what it is otherwise."""
+    def move_on(self, device: str | None) -> None:
+        """Its user has spoken of something else, so a later "yes" deletes nothing."""
+        for earlier in self._shown.values():
+            earlier.asked = None if earlier.device == device else earlier.asked
+
+    async def take(
+        self, turn: Turn, intent: Intent, aim: Aim, agreed: bool | None, *, focus: str | None, stale: bool
+    ) -> bool:
+        """Whether the turn was about memories, and is now ended.
+
+        `intent` is what it is otherwise, and `agreed` what it says to a yes-or-no question.
+        """
         words = turn.transcript or ""
-        shown = self._shown.get(self._parts.devices.get(turn.device).lens.front.turn)
-        # The aim is what the lens showed when speech began, which a "yes" from an outbox may predate.
-        if shown and shown.to_forget and aim.asks and not (aim.agent or aim.prompt or stale):
-            agreed = await asyncio.to_thread(_agrees, words)
-            if agreed is not None:
+        if aim.question and kind_of(aim.question) is Asks.FORGET:
+            plain = confirmation_in(words)
+            if (agreed := agreed if plain is None else plain) is not None:
                 await self._routed(turn, "answers whether to forget")
-                await self._end(turn, await self._confirmed(shown, agreed))
+                await self._answer(turn, replace(aim, seen=0) if stale else aim, agreed)
                 return True
-        if intent.command not in (Command.MORE, Command.BACK, Command.AGAIN):
-            for earlier in self._shown.values():
-                earlier.to_forget &= earlier.device != turn.device
+        if intent.command not in (Command.MORE, Command.BACK, Command.AGAIN, Command.PAGE):
+            self.move_on(turn.device)
+        shown = self._shown.get(self._parts.devices.get(turn.device).lens.front.turn)
         request = request_in(words, self._parts.settings.speech.wake_phrase)
         spoken_for = intent.kind in (Kind.ANSWER, Kind.PICK) or (
             intent.kind is Kind.SEND and intent.addressed
@@ -65,7 +78,7 @@ class MemoryCommands:
         if spoken_for or not (request and self._keeper.settings.enabled):
             return False
         # "Forget about the tests" in a talk with an agent is for that agent.
-        elsewhere = bool(aim.focus or aim.prompt or (aim.asks and aim.agent))
+        elsewhere = bool(focus or aim.prompt or (aim.asks and aim.agent))
         if (elsewhere and not request.sure) or (stale and request.verb is not Verb.REMEMBER):
             return False
         found = await self._find(request, shown)
@@ -98,7 +111,8 @@ class MemoryCommands:
                 found[0] if len(found) == 1 else None,
             )
         if request.verb is Verb.FORGET:
-            return _Reply("Forget this memory? Say yes or no.", _quote(found[0]), found[0], to_forget=True)
+            whole = _quote(found[0], sys.maxsize)
+            return _Reply("Forget this memory? Say yes or no.", whole, found[0], to_forget=True)
         return await self._correct(turn, request, found)
 
     async def _remember(self, turn: Turn, request: Request) -> _Reply:
@@ -128,12 +142,23 @@ class MemoryCommands:
         await self._keeper.changed(new.id)
         return _Reply("Corrected.", f"{_quote(new)} It was: {_quote(old)}", new)
 
-    async def _confirmed(self, shown: _Shown, agreed: bool) -> _Reply:
-        shown.to_forget = False
-        if not agreed:
-            return _Reply("The memory is kept.")
-        await self._keeper.delete(shown.memory.id, revision=shown.memory.revision)
-        return _Reply("Forgotten.")
+    async def _answer(self, turn: Turn, aim: Aim, agreed: bool) -> None:
+        own = (shown for shown in self._shown.values() if shown.device == turn.device)
+        shown = next((shown for shown in own if shown.asked and shown.asked.question == aim.question), None)
+        if shown is None or shown.asked is None:
+            await self._end(turn, _Reply("That question is closed. The memory is kept."))
+            return
+        if agreed:
+            try:
+                consent.require(aim, shown.asked.question, consent.needs_for_own_question(agrees=True))
+            except Conflict as objection:
+                await self._parts.ask_again(turn, shown.asked, objection)
+                return
+        shown.asked = None
+        self._parts.devices.get(turn.device).lens.sight.forget(aim.question or "")
+        if agreed:
+            await self._keeper.delete(shown.memory.id, revision=shown.memory.revision)
+        await self._end(turn, _Reply("Forgotten." if agreed else "The memory is kept."))
 
     def _scope(self, spoken: str) -> str:
         if spoken.casefold() in ("", "me", "everyone", "all agents", "later", "next time", "the future"):
@@ -148,12 +173,18 @@ class MemoryCommands:
 
     async def _end(self, turn: Turn, reply: _Reply) -> None:
         parts = self._parts
+        card = Card(
+            rank=Rank.DONE,
+            text=f"{reply.gist} {reply.words}".strip(),
+            turn=turn.id,
+            asks=reply.to_forget,
+            private=reply.gist if reply.words else "",
+            question=question_id(Asks.FORGET, turn.id) if reply.to_forget else None,
+        )
         if reply.memory:
-            self._shown[turn.id] = _Shown(reply.memory, turn.device, reply.to_forget)
+            self._shown[turn.id] = _Shown(reply.memory, turn.device, card if reply.to_forget else None)
             if len(self._shown) > MAX_CARDS:
                 self._shown.popitem(last=False)
-        text = f"{reply.gist} {reply.words}".strip()
-        card = Card(rank=Rank.DONE, text=text, asks=reply.to_forget, private=bool(reply.words))
         ended = TurnEnded(outcome=Outcome.ANSWERED, text=reply.gist)
         with parts.devices.replying(turn.id, card):
             await parts.ledger.end_privately(turn.id, ended, first_line(card, parts.wording.max_chars))
@@ -163,12 +194,3 @@ def _quote(memory: Memory, chars: int = QUOTED_CHARS) -> str:
     notes = [memory.source.label, None if memory.scope == SHARED else f"for {memory.scope}"]
     aside = ", ".join(filter(None, notes))
     return f'"{hud.cap(memory.text, chars)}"' + (f" ({aside})" if aside else "")
-
-
-def _agrees(words: str) -> bool | None:
-    if (plain := confirmation_in(words)) is not None:
-        return plain
-    intent = route(words, _QUESTION)
-    if intent.kind is Kind.ANSWER and not intent.text:
-        return [choice.casefold() for choice in intent.choice] == ["yes"]
-    return False if intent.command is Command.CANCEL or intent.kind is Kind.UNCLEAR else None

@@ -15,7 +15,7 @@ from gateway.cli.client import Connection, Unreachable
 from gateway.cli.options import harmless
 from gateway.microphone.capture import capture
 from gateway.microphone.talker import Outgoing, Talker
-from gateway.microphone.terminal import END_OF_INPUT, display, keyboard
+from gateway.microphone.terminal import END_OF_INPUT, display, keyboard, room
 
 ANSWER_SECONDS = 10
 # Later than this, a note that was cut off would arrive as a surprise.
@@ -34,7 +34,7 @@ class Link:
         self._inputs: asyncio.Queue[Input] = asyncio.Queue(MOST_WAITING)
         self._heard_at = time.monotonic()
         self._device: str | None = None
-        self._show: Callable[[], None] = lambda: None
+        self._show: Callable[[], bool] = lambda: False
 
     async def run(self, microphone: str | None) -> None:
         loop = asyncio.get_running_loop()
@@ -55,14 +55,20 @@ class Link:
 
     async def _connect(self) -> ClientConnection:
         url = self._gateway.url
-        hello = {"type": "hello", "token": self._gateway.token, "profile": "plain", "device": self._device}
+        hello = {
+            "type": "hello",
+            "token": self._gateway.token,
+            "profile": "plain",
+            "device": self._device,
+            "acks": True,
+        }
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 # A proxy from the environment must not see the token in the clear.
                 socket = await connect(
                     f"ws{url.removeprefix('http')}/ws", proxy=url.startswith("https") or None
                 )
-                await socket.send(json.dumps(hello))
+                await socket.send(json.dumps(hello | room()))
                 answer = json.loads(await socket.recv())
         except (OSError, ValueError, WebSocketException) as error:
             advice = "start it with `murmux serve`, or set MURMUX_URL"
@@ -99,7 +105,8 @@ class Link:
                 if item == "q" or (item == END_OF_INPUT and not self._talker.hands_free):
                     return True
                 await _send(socket, self._handle(item))
-                self._show()
+                if self._show():
+                    await _send(socket, self._talker.drawn())
             return False
         finally:
             reader.cancel()

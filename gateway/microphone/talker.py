@@ -1,7 +1,10 @@
 """What `murmux talk` sends and shows. Pure: keys, sound and frames go in, frames come out."""
 
 import math
+import time
 import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,8 +23,16 @@ FRAME_BYTES = 2 * RATE
 _MOVES = {"n": "next", "p": "previous"}
 
 
+@dataclass
+class Recording:
+    saw_card: str
+    began: float
+    pcm: bytearray
+
+
 class Talker:
-    def __init__(self, *, hands_free: bool) -> None:
+    def __init__(self, *, hands_free: bool, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
         self.hands_free = hands_free
         self.level = QUIETEST
         """In dBFS."""
@@ -29,9 +40,11 @@ class Talker:
         """The words being heard, or what became of them."""
         self.lines: list[str] = []
         self.page = (1, 1)
-        self.unstored: dict[str, bytearray] = {}
+        self.unstored: dict[str, Recording] = {}
         """Notes that the gateway has not acknowledged, to send again if the link drops."""
         self._open: str | None = None
+        self._card = ""
+        self._undrawn: int | None = None
         self._lead = b""
         self._zeros = 0
         self._gate = Gate()
@@ -45,13 +58,24 @@ class Talker:
         """A live microphone is never exactly silent."""
         return self._zeros >= MUTED_BYTES
 
+    @property
+    def undrawn(self) -> bool:
+        return self._undrawn is not None
+
+    def drawn(self) -> Outgoing:
+        """All of `lines` is on the terminal."""
+        view, self._undrawn = self._undrawn, None
+        return [] if view is None else [{"type": "drawn", "view": view}]
+
     def connected(self) -> Outgoing:
+        # Views are numbered anew on each connection.
+        self._undrawn = None
         if self.hands_free:
-            # The gateway takes a recording with no audio at all for a broken microphone.
-            return [_start(uuid.uuid4().hex, "hands_free"), bytes(BLOCK_BYTES)]
+            return _listen()
         frames: Outgoing = []
-        for note, pcm in self.unstored.items():
-            frames.append(_start(note, "hold"))
+        for note, recording in self.unstored.items():
+            pcm, age = recording.pcm, max(0, self._clock() - recording.began)
+            frames.append(_start(note, "hold", saw_card=recording.saw_card, age=age))
             frames += [bytes(pcm[at : at + FRAME_BYTES]) for at in range(0, len(pcm), FRAME_BYTES)]
             if note != self._open:
                 frames.append({"type": "stop"})
@@ -69,7 +93,7 @@ class Talker:
         if self._open is None:
             self._lead = (self._lead + pcm)[-LEAD_BYTES:]
             return []
-        self.unstored[self._open] += pcm
+        self.unstored[self._open].pcm += pcm
         return [pcm]
 
     def key(self, key: str) -> Outgoing:
@@ -77,7 +101,7 @@ class Talker:
             return [{"type": "page", "move": _MOVES[key]}]
         if key == ESCAPE and self.hands_free:
             self.remark = "Discarded."
-            return [{"type": "abort"}, *self.connected()]
+            return [{"type": "abort"}, *_listen()]
         if key == ESCAPE and self._open:
             del self.unstored[self._open]
             self._open, self.remark = None, "Discarded."
@@ -89,13 +113,14 @@ class Talker:
             return [{"type": "stop"}]
         self._open, self.remark = uuid.uuid4().hex, ""
         lead, self._lead = self._lead, b""
-        self.unstored[self._open] = bytearray(lead)
-        return [_start(self._open, "hold"), lead]
+        self.unstored[self._open] = Recording(self._card, self._clock(), bytearray(lead))
+        return [_start(self._open, "hold", saw_card=self._card), lead]
 
     def frame(self, frame: dict[str, Any]) -> Outgoing:
         match frame:
             case {"type": "screen", "lines": lines, "page": page, "pages": pages}:
                 self.lines, self.page = lines, (page, pages)
+                self._card, self._undrawn = frame.get("card", ""), frame.get("view")
             case {"type": "partial", "text": text}:
                 self.remark = f"{text} ..."
             case {"type": "turn.transcribed", "text": text}:
@@ -115,8 +140,13 @@ class Talker:
         if turn == self._open:
             self._open = None
         # That refusal closes the recording, and with it hands-free listening.
-        return self.connected() if self.hands_free and code == "audio_too_long" else []
+        return _listen() if self.hands_free and code == "audio_too_long" else []
 
 
-def _start(note: str, mode: str) -> dict[str, Any]:
-    return {"type": "start", "id": note, "rate": RATE, "mode": mode}
+def _listen() -> Outgoing:
+    # The gateway takes a recording with no audio at all for a broken microphone.
+    return [_start(uuid.uuid4().hex, "hands_free"), bytes(BLOCK_BYTES)]
+
+
+def _start(note: str, mode: str, **seen: object) -> dict[str, Any]:
+    return {"type": "start", "id": note, "rate": RATE, "mode": mode, **seen}

@@ -28,6 +28,8 @@ def answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -> Intent
         return None
     if grammar.match("answer.nod", spoken):
         return None
+    if grammar.match("answer.unread", spoken):
+        return Intent(Kind.ANSWER, prompt.agent, "approves without reading", choice=("yes",), unread=True)
     if grammar.match("answer.yes", spoken):
         choice = ("yes",)
     elif grammar.match("answer.no", spoken):

@@ -73,6 +73,8 @@ class Intent(Struct, frozen=True):
     page: int | None = None
     # "yes", "no", or labels exactly as the prompt has them.
     choice: tuple[str, ...] = ()
+    # The "yes" was "approve without reading".
+    unread: bool = False
     # As they were spoken: the words after a "no" or an interrupt, or with no choice the free-text answer.
     text: str | None = None
     # For ASK: the likeliest agents, best first. Empty when nothing points to any.

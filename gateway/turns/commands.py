@@ -11,12 +11,12 @@ from gateway.errors import NotFound
 from gateway.fleet import prompt_info
 from gateway.journal.events import TurnEnded
 from gateway.journal.records import Aim, Outcome, Turn
-from gateway.lens.cards import Card, Rank, asks, prompt_card
+from gateway.lens.cards import Card, Rank, asks, prompt_card, status_card
 from gateway.routing import Command, Intent, Kind, next_time_of_day
 from gateway.turns import history
 from gateway.turns.courier import Courier
+from gateway.turns.focus import FOCUS_LIFE
 from gateway.turns.machine import SEND
-from gateway.turns.notes import holds_note
 from gateway.turns.parts import Parts
 from gateway.updates.wording import span
 from relay import Agent, State
@@ -45,34 +45,6 @@ class Commands:
         else:
             await self._parts.end_with(turn.id, await self._card(turn, intent, aim))
 
-    async def draft_to_send(self, turn: Turn, intent: Intent, aim: Aim) -> Agent | None:
-        """The agent whose draft the wearer has been shown. Otherwise the turn ends by showing it."""
-        fleet, offered = self._parts.fleet, self._courier.offered_drafts
-        drafting = [agent for agent in fleet.agents() if agent.draft]
-        meant = [agent for agent in drafting if agent.name == aim.agent] or drafting
-        if intent.agent is None and len(meant) != 1:
-            names = ", ".join(agent.name for agent in meant)
-            text = (
-                f'Drafts are in {names}. Say "send my draft to NAME".' if meant else "No agent has a draft."
-            )
-            await self._parts.end_with(turn.id, self._say(None, text))
-            return None
-        agent = await self._parts.relay.look((fleet.named(intent.agent) if intent.agent else meant[0]).pane)
-        if agent.draft and holds_note(agent.draft, self._parts.settings.prefix):
-            text = "its box holds part of a note that was cut off. Clear or send that at the desk"
-            await self._parts.end_with(turn.id, self._say(agent.name, text, Rank.ERROR), Outcome.FAILED)
-            return None
-        if agent.draft and offered.get(agent.pane, "").split() == agent.draft.split():
-            del offered[agent.pane]
-            return agent
-        card = self._say(agent.name, "has no draft")
-        if agent.draft:
-            offered[agent.pane] = agent.draft
-            text = f'{agent.name}: say "send my draft" again to send this:'
-            card = Card(rank=Rank.DONE, text=text, detail=agent.draft, agent=agent.name)
-        await self._parts.end_with(turn.id, card)
-        return None
-
     async def _card(self, turn: Turn, intent: Intent, aim: Aim) -> Card:
         match intent.command or intent.kind:
             case Kind.STATUS:
@@ -93,7 +65,7 @@ class Commands:
             case Command.MUTE | Command.UNMUTE:
                 return self._mute(intent)
             case Command.SWITCH:
-                return self._switch(turn, intent.agent)
+                return await self._switch(turn, intent.agent, aim)
             case Command.HISTORY:
                 return await self._history(intent)
             case Command.SCREEN:
@@ -127,10 +99,7 @@ class Commands:
         if agent.prompt:
             return prompt_card(agent.name, prompt_info(agent.prompt))
         line = self._wording.status(agent)
-        idle = agent.state is State.IDLE
-        if idle and agent.draft:
-            self._courier.offered_drafts[agent.pane] = agent.draft
-        return Card(rank=Rank.DONE, text=line, agent=agent.name, asks=idle and not agent.draft and asks(line))
+        return status_card(agent.name, line, idle=agent.state is State.IDLE, draft=agent.draft)
 
     def _fleet(self) -> Card:
         agents = self._parts.fleet.agents()
@@ -194,11 +163,13 @@ class Commands:
         announcer.policy.mute(intent.agent, time.monotonic() + seconds)
         return self._say(intent.agent, f"alerts muted {until}")
 
-    def _switch(self, turn: Turn, name: str | None) -> Card:
+    async def _switch(self, turn: Turn, name: str | None, aim: Aim) -> Card:
         agent = self._parts.fleet.named(name).name if name else None
-        self._parts.devices.get(turn.device).focus_on(agent)
+        await self._parts.ledger.record(turn.id, focus=agent or "")
         if agent is None:
             return self._say(self._parts.settings.default_agent, "gets notes that name no agent again")
+        if aim.age >= FOCUS_LIFE.total_seconds():
+            return self._say(agent, f"gets the notes that followed your switch {span(aim.age)} ago")
         return self._say(agent, 'gets your next notes. Say "switch back" to stop.')
 
     async def _history(self, intent: Intent) -> Card:

@@ -13,7 +13,8 @@ from gateway.fleet import prompt_info
 from gateway.journal import events as e
 from gateway.journal.records import Entry, Outcome, Problem, Turn
 from gateway.journal.store import Store
-from gateway.lens.cards import first_line, held_card, prompt_card
+from gateway.lens.cards import held_card, prompt_card
+from gateway.lens.pages import first_line
 from gateway.turns.endings import CutOff, Overdue, Overslept, overdue
 from gateway.turns.machine import TurnOver
 from gateway.turns.own_stops import OwnStops
@@ -34,8 +35,6 @@ class Courier:
         self._wording = parts.wording
         self._narrators: dict[str, tuple[str, Narrator]] = {}
         self._own_stops = OwnStops()
-        # The draft that the wearer was last told about, by pane: the only one that "send my draft" sends.
-        self.offered_drafts: dict[str, str] = {}
 
     async def carry(self, turn_id: str) -> None:
         """Takes its place in the pane's line before it first waits."""
@@ -108,8 +107,6 @@ class Courier:
 
     async def confirm(self, entry: Entry, receipt: Receipt, draft: str | None) -> None:
         name = entry.turn.agent or ""
-        if draft:
-            self.offered_drafts[receipt.pane] = draft
         text = self._wording.sent(name, queued=receipt.queued, draft=draft, restored=receipt.draft_restored)
         confirmed = e.DeliveryConfirmed(text=text, queued=receipt.queued)
         # If it was cancelled while it was typed, watching withdraws it.

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -10,19 +9,29 @@ import hud
 from gateway.desktop.service import STOPPED
 from gateway.errors import Conflict, GatewayError
 from gateway.journal import events as e
-from gateway.journal.records import Aim, Outcome, Turn, TurnState
-from gateway.lens.cards import Card, Rank, turn_card
+from gateway.journal.records import Aim, Outcome, Turn
+from gateway.lens.cards import Asks, Card, Rank, kind_of
 from gateway.memories.voice import MemoryCommands
 from gateway.routing import Command, Intent, Kind
 from gateway.turns.answering import Answering
 from gateway.turns.commands import HALT, Commands
-from gateway.turns.context import understand
+from gateway.turns.context import agrees, understand
 from gateway.turns.courier import Courier
+from gateway.turns.drafts import Drafts
 from gateway.turns.endings import failed
+from gateway.turns.kept_notes import KeptNotes
 from gateway.turns.machine import SEND
 from gateway.turns.notes import compose
 from gateway.turns.parts import Parts
-from gateway.updates.wording import span
+from relay import Role
+
+Waiter = Callable[[], Awaitable[None]]
+
+# What a recording that may have said something else is still allowed to do.
+_HARMLESS = (
+    *(Kind.STATUS, Kind.FLEET, Kind.INTERRUPT, Command.CANCEL),
+    *(Command.MORE, Command.BACK, Command.AGAIN, Command.PAGE, Command.FULL, Command.EXACT, Command.HELP),
+)
 
 
 class Dispatcher:
@@ -31,45 +40,71 @@ class Dispatcher:
         self._ledger = parts.ledger
         self._commands = Commands(parts, courier, cancel)
         self._memories = MemoryCommands(parts)
+        self._drafts = Drafts(parts)
+        self.kept_notes = KeptNotes(parts, self.queue)
         self.answering = Answering(parts, courier)
 
-    async def dispatch(self, turn: Turn, aim: Aim, *, stale: bool) -> None:
+    async def dispatch(self, turn: Turn, aim: Aim, earlier_turns: Waiter, *, stale: bool) -> None:
         """Leaves the turn queued, asking for an agent, or ended."""
-        parts, text = self._parts, turn.transcript or ""
+        text = turn.transcript or ""
         if turn.agent:
+            self._memories.move_on(turn.device)
             await self.queue(turn, turn.agent, "sent to it directly")
             return
-        intent, aim = await asyncio.to_thread(understand, text, aim, parts.fleet.snapshot(), parts.settings)
-        if await self._memories.take(turn, intent, aim, stale=stale):
+        intent, aim, focus = await self._understand(turn, aim, earlier_turns)
+        yes_or_no = aim.question is not None and kind_of(aim.question) in (Asks.DRAFT, Asks.FORGET)
+        agreed = await asyncio.to_thread(agrees, text) if yes_or_no else None
+        if (
+            self._ledger.entry(turn.id).dossier.unsure
+            and agreed is not False
+            and not _is_harmless(intent, aim)
+        ):
+            await self._not_caught(turn, aim)
             return
+        if await self._memories.take(turn, intent, aim, agreed, focus=focus, stale=stale):
+            return
+        if agreed is not None:
+            intent = Intent(Kind.LOCAL, aim.agent, "answers whether to send", command=Command.SEND_DRAFT)
+            # A bare "yes" is for the draft in view alone.
+            aim = replace(aim, drafts=())
         if intent.kind is Kind.SEND:
-            await self._send(turn, intent, aim)
+            await self.queue(
+                turn, intent.agent or "", intent.reason, focus if intent.agent == focus else None
+            )
             return
+        await self._act(turn, intent, aim, agreed, stale=stale)
+
+    async def _act(self, turn: Turn, intent: Intent, aim: Aim, agreed: bool | None, *, stale: bool) -> None:
+        """On anything but a note."""
+        parts, text = self._parts, turn.transcript or ""
         kind = Kind.ANSWER if intent.kind is Kind.UNCLEAR else intent.kind
         routed = e.TurnRouted(intent=kind.value, agent=intent.agent, reason=intent.reason)
         if intent.kind is Kind.ASK:
             # "Stop everything", or a misheard name: the desktop need not wait to learn who was meant.
             if HALT.match(text) and not stale and (names := await parts.desktop.stop_if_in_use()):
                 parts.announcer.notice(f"{', '.join(names)}: {STOPPED}")
-            await self._ledger.record(turn.id, routed, self._which_agent(text, intent))
+            await self._ledger.record(turn.id, routed, self.kept_notes.which_agent(text, intent))
             return
         await self._ledger.record(turn.id, routed)
-        if stale:
+        # A switch only says where the notes after it were meant to go.
+        if stale and intent.command is not Command.SWITCH:
             card = Card(
                 rank=Rank.ERROR, text=f'Not acted on, because it is too old now: "{hud.cap(text, 120)}"'
             )
             await parts.end_with(turn.id, card, Outcome.TIMED_OUT)
-        elif intent.kind is Kind.PICK or (intent.kind is Kind.UNCLEAR and aim.kept_turn):
-            await self._pick(turn, intent, aim)
+        elif intent.kind is Kind.PICK or (intent.kind is Kind.UNCLEAR and aim.candidates is not None):
+            await self.kept_notes.pick(turn, intent, aim)
         elif kind is Kind.ANSWER:
             if await self.answering.answer(turn, intent, aim):
                 await self.queue(turn, intent.agent or "", "refused its prompt; the words follow")
+        elif agreed is False:
+            await self._drafts.keep(turn, aim.agent)
         elif intent.command is Command.SEND_DRAFT:
-            await self._send_draft(turn, intent, aim)
+            await self._drafts.send(turn, intent.agent, aim)
         else:
             await self._commands.handle(turn, intent, aim)
 
-    async def queue(self, turn: Turn, name: str, reason: str) -> Turn:
+    async def queue(self, turn: Turn, name: str, reason: str, focus: str | None = None) -> Turn:
         """Bind the note to that agent's pane: it goes there or nowhere."""
         settings = self._parts.settings
         try:
@@ -86,54 +121,39 @@ class Dispatcher:
             concise=settings.is_concise(agent.name),
         )
         routed = e.TurnRouted(intent=SEND, agent=agent.name, reason=reason)
-        return await self._ledger.record(turn.id, routed, pane=agent.pane, payload=payload)
+        return await self._ledger.record(turn.id, routed, pane=agent.pane, payload=payload, focus=focus)
 
-    async def choose_agent(self, turn_id: str, name: str) -> Turn:
-        """Answer a kept note's "which agent?"."""
-        turn = await self._ledger.get(turn_id)
-        if turn.candidates is None:
-            raise Conflict("not_asking", "that note is not waiting for an agent to be named")
-        return await self.queue(turn, self._parts.fleet.named(name).name, "the user named the agent")
+    async def _understand(
+        self, turn: Turn, aim: Aim, earlier_turns: Waiter
+    ) -> tuple[Intent, Aim, str | None]:
+        """The intent, its aim, and the agent that the device had switched to."""
+        parts, entry = self._parts, self._ledger.entry(turn.id)
 
-    async def ask_before_sending(self, turn: Turn) -> None:
-        age = span((datetime.now(UTC) - turn.created_at).total_seconds())
-        name = turn.agent or ""
-        lead = f"a note from {age} ago was not sent:"
-        text = self._parts.wording.quoting(name, lead, turn.transcript or "", "Send it now, or cancel?")
-        await self._ledger.record(
-            turn.id, e.TurnWaiting(awaiting=e.Awaiting.AGENT, text=text, candidates=(name,))
-        )
+        async def read(focus: str | None) -> tuple[Intent, Aim, str | None]:
+            roster, text = parts.fleet.snapshot(), turn.transcript or ""
+            return *await asyncio.to_thread(understand, text, aim, focus, roster, parts.settings), focus
 
-    async def _send(self, turn: Turn, intent: Intent, aim: Aim) -> None:
-        if aim.focus and intent.agent == aim.focus:
-            self._parts.devices.get(turn.device).focus_on(aim.focus)
-        await self.queue(turn, intent.agent or "", intent.reason)
+        intent, meant, focus = await read(self._ledger.focus.of(entry))
+        if intent.kind in (Kind.SEND, Kind.ASK) and not HALT.match(turn.transcript or ""):
+            # One of them may be a "switch to" that is still being transcribed.
+            await earlier_turns()
+            if (switched := self._ledger.focus.of(entry)) != focus:
+                return await read(switched)
+        return intent, meant, focus
 
-    async def _send_draft(self, turn: Turn, intent: Intent, aim: Aim) -> None:
-        if agent := await self._commands.draft_to_send(turn, intent, aim):
-            routed = e.TurnRouted(intent=SEND, agent=agent.name, reason="sends the draft in its box")
-            await self._ledger.record(
-                turn.id, routed, pane=agent.pane, payload=agent.draft, payload_is_draft=True
-            )
-
-    async def _pick(self, turn: Turn, intent: Intent, aim: Aim) -> None:
-        kept = await self._ledger.get(aim.kept_turn or "")
-        if intent.agent is None and kept.state is TurnState.NEEDS_INPUT and (question := turn_card(kept)):
-            await self._parts.end_with(turn.id, question, Outcome.FAILED, "answer_unclear")
-            return
-        with self._parts.devices.get(turn.device).held():
-            kept = await self.choose_agent(kept.id, intent.agent or "")
-            text = self._parts.wording.line(kept.agent, "gets your note")
-            card = Card(rank=Rank.RECEIPT, text=text, agent=kept.agent)
-            await self._parts.end_with(turn.id, card, resumes=kept.id)
-
-    def _which_agent(self, note: str, intent: Intent) -> e.TurnWaiting:
-        wording, names = self._parts.wording, intent.candidates
-        if len(names) == 1:
-            question = f"Send this to {names[0]}? Say yes, another name, or cancel."
+    async def _not_caught(self, turn: Turn, aim: Aim) -> None:
+        parts, objection = self._parts, Conflict("answer_unclear", "I didn't catch that")
+        front = parts.devices.get(turn.device).lens.front
+        await self._ledger.record(turn.id, e.TurnRouted(intent=Kind.ANSWER.value, reason="not heard clearly"))
+        if front.topic and (front.question, front.agent) == (aim.question, aim.agent):
+            await parts.ask_again(turn, front, objection)
         else:
-            listed = hud.cap(", ".join(names or self._parts.fleet.names()), wording.max_chars // 3)
-            question = f"Which agent is this for ({listed or 'none is running'})? Say a name, or cancel."
-        quoted = hud.cap(note, max(10, wording.max_chars - len(question) - 3))
-        text = wording.line(None, f'{question} "{quoted}"')
-        return e.TurnWaiting(awaiting=e.Awaiting.AGENT, text=text, candidates=names)
+            card = Card(rank=Rank.ERROR, text=f"{objection.message}. Nothing was sent.")
+            await parts.end_with(turn.id, card, Outcome.FAILED, objection.code)
+
+
+def _is_harmless(intent: Intent, aim: Aim) -> bool:
+    if intent.kind is not Kind.ANSWER or aim.prompt is None:
+        return (intent.command or intent.kind) in _HARMLESS
+    roles = dict(zip(aim.prompt.options, aim.prompt.roles, strict=False)) | {"no": Role.REFUSE}
+    return not intent.text and {roles.get(choice) for choice in intent.choice} == {Role.REFUSE}

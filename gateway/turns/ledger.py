@@ -15,6 +15,7 @@ from gateway.journal.records import Dossier, Entry, Turn, TurnState
 from gateway.journal.store import Store
 from gateway.journal.withholding import WITHHELD
 from gateway.pulse import Pulse, wait_for
+from gateway.turns.focus import MAX_CHANGES, Focus
 from gateway.turns.machine import TurnOver, step
 
 MAX_OPEN_TURNS = 500
@@ -29,11 +30,14 @@ class Ledger:
         self._waiting = True
         self.open: dict[str, Entry] = {}
         self.changed = Pulse()
+        self.focus = Focus()
         self._private: dict[str, dict[str, str | None]] = {}
         journal.listen(self._hear)
 
     async def load(self) -> None:
         self.open = {entry.turn.id: entry for entry in await self._journal.use(Store.unfinished)}
+        for entry in await self._journal.use(lambda store: store.latest_entries(MAX_CHANGES)):
+            self.focus.follow(entry)
 
     async def get(self, turn_id: str) -> Turn:
         if entry := await self._find(turn_id):
@@ -108,6 +112,10 @@ class Ledger:
         await self.record(turn_id, ended, private=True)
         await self._journal.use(Store.empty_log)
 
+    def with_words(self, turn: Turn) -> Turn:
+        """The turn with what the journal withholds of it."""
+        return replace(turn, **self._private.get(turn.id, {}))
+
     async def until(
         self, turn_id: str, settled: Callable[[Turn], bool], seconds: float, *, patient: bool = False
     ) -> Turn:
@@ -127,9 +135,7 @@ class Ledger:
 
     async def _find(self, turn_id: str) -> Entry | None:
         entry = self.open.get(turn_id) or await self._journal.use(lambda store: store.entry(turn_id))
-        if entry and entry.dossier.private:
-            return Entry(replace(entry.turn, **self._private.get(turn_id, {})), entry.dossier)
-        return entry
+        return Entry(self.with_words(entry.turn), entry.dossier) if entry and entry.dossier.private else entry
 
     def _hear(self, event: Event, _turn: Turn | None) -> None:
         if isinstance(event, MemoryChanged) and event.deleted:
@@ -145,6 +151,7 @@ class Ledger:
             )
         entry = Entry(replace(turn, transcript=WITHHELD) if entry.dossier.private else turn, entry.dossier)
         await self._journal.commit(stamped, entry, audio)
+        self.focus.follow(entry)
         if turn.state is TurnState.ENDED:
             self.open.pop(turn.id, None)
         else:

@@ -1,14 +1,20 @@
 """What the runner and its helpers work with."""
 
+import time
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from gateway.desktop.service import SharedDesktop
+from gateway.errors import GatewayError
 from gateway.fleet import Fleet
 from gateway.journal.events import TurnEnded
 from gateway.journal.journal import Journal
-from gateway.journal.records import Outcome, Problem
-from gateway.lens.cards import Card, first_line
+from gateway.journal.records import Outcome, Problem, Turn
+from gateway.lens.aiming import Aims
+from gateway.lens.cards import SKIP_HINT, Card
 from gateway.lens.devices import Devices
+from gateway.lens.pages import first_line
 from gateway.memories.keeper import Keeper
 from gateway.settings import Settings
 from gateway.turns.ledger import Ledger
@@ -27,6 +33,7 @@ class Parts:
     relay: Relay
     fleet: Fleet
     devices: Devices
+    aims: Aims
     announcer: Announcer
     summariser: Summariser
     wording: Wording
@@ -45,9 +52,31 @@ class Parts:
     ) -> None:
         """End a turn that the gateway handled itself, and put its card on the speaker's lens."""
         line = first_line(card, self.wording.max_chars)
-        problem = Problem(code, line) if code else None
+        # What quotes memories stays out of the journal.
+        text = self.wording.line(None, card.private) if card.private else line
+        problem = Problem(code, text) if code else None
+        ended = TurnEnded(outcome=outcome, text=text, agent=card.agent, problem=problem, resumes=resumes)
         with self.devices.replying(turn_id, card):
+            if card.private:
+                await self.ledger.end_privately(turn_id, ended, line)
+            else:
+                await self.ledger.record(turn_id, ended)
+
+    async def ask_again(self, turn: Turn, question: Card, objection: GatewayError) -> None:
+        """End a turn whose answer does not count. Its question stays open, at the reader's place."""
+        device, now = self.devices.get(turn.device), time.monotonic()
+        if device.screens and question.question:
+            device.lens.sight.pause(question.question, now)
+        read, pages = device.lens.progress
+        if not (question.shows_prompt and device.lens.front.about == question.about and 1 < read < pages):
+            card = replace(question, lead=objection.message)
+            await self.end_with(turn.id, card, Outcome.FAILED, objection.code)
+            return
+        remark = f"{objection.message.rstrip('.')}. You have read {read} of {pages} pages."
+        text = self.wording.line(question.agent, f"{remark} {SKIP_HINT}" if question.skippable else remark)
+        device.lens.remark(text, now)
+        problem = Problem(objection.code, text)
+        with self.devices.replying(turn.id, None):
             await self.ledger.record(
-                turn_id,
-                TurnEnded(outcome=outcome, text=line, agent=card.agent, problem=problem, resumes=resumes),
+                turn.id, TurnEnded(outcome=Outcome.FAILED, text=text, agent=question.agent, problem=problem)
             )

@@ -17,12 +17,15 @@ from gateway.errors import BadInput, GatewayError, TooLarge, Unavailable
 from gateway.journal import events as e
 from gateway.journal.records import Aim, Dossier, Entry, Outcome, Turn, TurnState
 from gateway.journal.store import Store
+from gateway.lens.cards import kept_note_id
 from gateway.routing import Kind
 from gateway.speech.errors import SpeechError
 from gateway.speech.service import Clip, Speech, Transcript
+from gateway.turns.context import answers_to, context_of
 from gateway.turns.courier import Courier
 from gateway.turns.dispatch import Dispatcher
 from gateway.turns.endings import CutOff, Overslept, cancelled, failed
+from gateway.turns.hearing import weigh
 from gateway.turns.machine import TurnOver
 from gateway.turns.notes import without_app_bracket
 from gateway.turns.parts import Parts
@@ -68,7 +71,7 @@ class Runner:
 
     async def submit(self, said: Utterance) -> Turn:
         """Store the turn and start it; or return the one that this id already made."""
-        aim = said.aim or self._parts.devices.aim(said.device)
+        aim = said.aim or self._parts.aims.of(said.device)
         text = None if said.text is None else _checked(said.text)
         turn_id, fingerprint = said.id or uuid.uuid4().hex, await asyncio.to_thread(said.fingerprint)
         hearing: Hearing | None = said.hearing
@@ -91,6 +94,8 @@ class Runner:
     def resume(self) -> None:
         # Those that may have left keys in a box go first.
         for entry in sorted(self._ledger.open.values(), key=lambda entry: not entry.turn.typed):
+            seen = entry.dossier.seen_question == kept_note_id(entry.turn)
+            self._parts.devices.restore_question(entry.turn, seen=seen)
             self._start(entry.turn, None, resumed=True)
 
     async def cancel(self, turn_id: str) -> Turn:
@@ -159,8 +164,9 @@ class Runner:
             stale = stale or self._parts.sleep.since(turn.created_at)
             late = aim.age > limits.fresh_seconds or self._parts.sleep.may_have_delayed(turn.created_at)
             # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
-            aim = replace(aim, shown=False) if resumed else aim
-            await self.dispatcher.dispatch(turn, aim, stale=stale or late)
+            aim = replace(aim, seen=0, drafts=()) if resumed else aim
+            earlier = partial(self._wait_for_earlier, turn_id)
+            await self.dispatcher.dispatch(turn, aim, earlier, stale=stale or late)
         while True:
             try:
                 await self._send(turn_id, stale=stale)
@@ -185,7 +191,7 @@ class Runner:
         if entry.turn.state is TurnState.QUEUED and stale:
             if entry.dossier.payload_is_draft:
                 raise Unavailable("too_old", "that was too long ago; your draft is still in its box")
-            await self.dispatcher.ask_before_sending(entry.turn)
+            await self.dispatcher.kept_notes.ask_before_sending(entry.turn)
         if self._ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
             await self._await_agent(turn_id)
         await self._wait_for_earlier(turn_id)
@@ -198,11 +204,13 @@ class Runner:
         source = hearing or stored or b""
         # The agents' names go into Whisper's prompt.
         await self._await_fleet(hearing is None)
-        text = (
-            await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
-        ).text
-        if text:
-            turn = await self._ledger.record(turn_id, e.TurnTranscribed(text=text))
+        heard = await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
+        parts, entry = self._parts, self._ledger.entry(turn_id)
+        aim, focus = entry.dossier.aim, self._ledger.focus.of(entry)
+        context = context_of(aim, focus, parts.fleet.snapshot(), parts.settings)
+        heard = await weigh(self._speech, heard, answers_to(aim), context)
+        if text := heard.text:
+            turn = await self._ledger.record(turn_id, e.TurnTranscribed(text=text), unsure=not heard.sure)
             check_text(text)
             return turn
         silence = e.TurnEnded(outcome=Outcome.NO_SPEECH, text="No speech heard. Nothing was sent.")
@@ -212,14 +220,26 @@ class Runner:
     async def _await_agent(self, turn_id: str) -> None:
         self._place(turn_id)
         seconds = self._parts.settings.turns.question_seconds
-        turn = await self._ledger.until(
-            turn_id, lambda turn: turn.state is TurnState.QUEUED, seconds, patient=True
-        )
+        noting = asyncio.create_task(self._note_when_seen(self._ledger.entry(turn_id).turn))
+        try:
+            turn = await self._ledger.until(
+                turn_id, lambda turn: turn.state is TurnState.QUEUED, seconds, patient=True
+            )
+        finally:
+            noting.cancel()
         if turn.state is TurnState.NEEDS_INPUT:
             text = self._parts.wording.line(
                 None, f'Not sent, because no agent was named: "{turn.transcript}"'
             )
             await self._ledger.record(turn_id, e.TurnEnded(outcome=Outcome.TIMED_OUT, text=text))
+
+    async def _note_when_seen(self, turn: Turn) -> None:
+        """So that the question can still be answered after a restart."""
+        with suppress(TurnOver, Unavailable):
+            device, question = self._parts.devices.get(turn.device), kept_note_id(turn)
+            while not device.has_seen(question):
+                await device.showed.next().wait()
+            await self._ledger.record(turn.id, seen_question=question)
 
     async def _wait_for_earlier(self, turn_id: str) -> None:
         if turn_id not in self._unplaced:

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from gateway.fleet import Fleet, prompt_info
 from gateway.journal import events as e
 from gateway.journal.journal import Journal
-from gateway.lens.cards import digest, event_card, first_line, prompt_card
+from gateway.lens.cards import digest, event_card, prompt_card
+from gateway.lens.pages import first_line
 from gateway.pulse import Pulse, wait_for
 from gateway.updates.policy import AlertPolicy, News
 from gateway.updates.summariser import Summariser

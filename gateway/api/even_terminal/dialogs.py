@@ -4,7 +4,6 @@ The app's answers name no prompt, and how much of a long text it draws is not kn
 short parts, of which only the last can approve, and an answer counts only if it can mean one dialog alone.
 """
 
-from enum import Enum, auto
 from typing import Any
 
 from msgspec import Struct
@@ -12,9 +11,10 @@ from msgspec.structs import replace
 
 import hud
 from gateway.errors import Conflict
-from gateway.journal.records import PromptInfo
-from gateway.lens.cards import line_pages, prompt_card
-from gateway.lens.lens import REACTION
+from gateway.journal.records import Aim, PromptInfo
+from gateway.lens import consent
+from gateway.lens.cards import prompt_card
+from gateway.lens.pages import line_pages
 from relay import PromptKind
 
 Message = dict[str, Any]
@@ -27,6 +27,7 @@ MAX_OPTIONS = 4
 ASK_DELAY = 0.5
 MORE = "More"
 DENY = "Deny"
+UNREAD = "Approve without reading"
 MORE_OPTIONS = "More options"
 SKIP = "skip"
 _STAND_INS = str.maketrans(dict(hud.PROFILES["g2"].stand_ins))
@@ -39,11 +40,15 @@ def drawable(text: str) -> str:
 class Dialog(Struct, frozen=True, kw_only=True):
     """`choices` maps the app's answers to the agent's; an answer that maps to None leads to `following`."""
 
-    text: str
+    page: consent.Page
     choices: dict[str, str | None]
     following: int = 0
     permission: bool = False
     takes_words: bool = False
+
+    @property
+    def text(self) -> str:
+        return drawable(self.page.layout.pages[self.page.index][0])
 
     def message(self, agent: str, dialog_id: str) -> Message:
         name = drawable(agent)
@@ -67,22 +72,26 @@ def dialogs_for(agent: str, prompt: PromptInfo) -> list[Dialog]:
     card = prompt_card(agent, prompt)
     # Allow is the option that approves this once, so the others need not be read.
     card = replace(card, options=()) if permission else card
-    *earlier, last = (drawable(page[0]) for page in line_pages(card, PART_CHARS))
-    onward: dict[str, str | None] = {MORE: None, DENY: "no"} if permission else {MORE: None}
-    dialogs = [Dialog(text=text, choices=onward, following=n) for n, text in enumerate(earlier, 1)]
+    layout, asks = line_pages(card, PART_CHARS), prompt.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE)
+    *earlier, last = (consent.Page(card, layout, index) for index in range(len(layout.pages)))
+    onward: dict[str, str | None] = {MORE: None} if asks else {MORE: None, DENY: "no"}
+    skipping = onward | {UNREAD: "yes"} if card.skippable else onward
+    dialogs = [
+        Dialog(page=page, choices=skipping if number >= layout.ends[0] else onward, following=number)
+        for number, page in enumerate(earlier, 1)
+    ]
     if permission:
         verdicts: dict[str, str | None] = {"allow": "yes", "deny": "no"} if prompt.whole else {"deny": "no"}
-        return [*dialogs, Dialog(text=last, choices=verdicts, permission=True)]
+        return [*dialogs, Dialog(page=last, choices=verdicts, permission=True)]
     options: list[tuple[str, str | None]] = [
         (drawable(hud.cap(f"{number}. {label}", LABEL_CHARS)), label)
         for number, label in enumerate(prompt.options, 1)
     ]
     size = MAX_OPTIONS if len(options) <= MAX_OPTIONS else MAX_OPTIONS - 1
     groups = [dict(options[start : start + size]) for start in range(0, len(options), size)]
-    asks = prompt.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE)
     return dialogs + [
         Dialog(
-            text=last,
+            page=last,
             choices=group | ({MORE_OPTIONS: None} if len(groups) > 1 else {}),
             following=len(earlier) + (number + 1) % len(groups),
             takes_words=asks,
@@ -92,15 +101,10 @@ def dialogs_for(agent: str, prompt: PromptInfo) -> list[Dialog]:
 
 
 class Verdict(Struct, frozen=True):
-    prompt_id: str
+    aim: Aim
     choice: str
     words: str | None = None
-
-
-class _Stage(Enum):
-    NONE = auto()
-    DUE = auto()
-    SHOWN = auto()
+    unread: bool = False
 
 
 class Asker:
@@ -108,52 +112,51 @@ class Asker:
 
     def __init__(self) -> None:
         self.prompt: PromptInfo | None = None
+        self.showing = False
+        self._sight = consent.Sight()
         self._dialogs: list[Dialog] = []
         self._index = 0
-        self._stage = _Stage.NONE
-        self._since = 0.0
+        self._due_at: float | None = None
         self._asked = 0
         self._unanswered: Dialog | None = None
-        # The app may still be showing the dialog of a prompt that closed unanswered.
-        self._haunted = False
-
-    @property
-    def showing(self) -> bool:
-        return self._stage is _Stage.SHOWN
 
     def follow(self, agent: str, prompt: PromptInfo | None, now: float) -> Dialog | None:
         """Take note of the pane's prompt. Returns the dialog that this leaves unanswered, if any."""
         if prompt == self.prompt:
             return None
         abandoned, self._unanswered = self._unanswered, None
-        self._haunted |= abandoned is not None
         self.prompt, self._dialogs = prompt, dialogs_for(agent, prompt) if prompt else []
         self.restart(now)
         return abandoned
 
     def restart(self, now: float) -> None:
         """Ask from the first part, as for a viewer who has just arrived."""
+        self._close(now)
         self._ask(0, now)
 
     def due(self, agent: str, now: float) -> Message | None:
         """The dialog to send now, which from here on counts as shown."""
-        if self._stage is not _Stage.DUE or now - self._since < ASK_DELAY:
+        if self.prompt is None or self._due_at is None or now < self._due_at:
             return None
-        self._stage, self._since = _Stage.SHOWN, now
-        self._asked += 1
-        self._unanswered = self._dialogs[self._index]
-        return self._unanswered.message(agent, f"dialog-{self._asked}")
+        dialog = self._unanswered = self._dialogs[self._index]
+        self.showing, self._due_at, self._asked = True, None, self._asked + 1
+        self._sight.replied(dialog.page, now)
+        self._sight.pause(self.prompt.id, now)
+        return dialog.message(agent, f"dialog-{self._asked}")
 
     def answer(self, said: str, now: float, *, permission: bool) -> Verdict | None:
         """What to tell the agent, if anything. Any answer closes a dialog, so a refusal asks again."""
-        haunted, self._haunted, self._unanswered = self._haunted, False, None
-        if self.prompt is None:
+        question, was_showing, self._unanswered = self.prompt.id if self.prompt else None, self.showing, None
+        aim = Aim(question=question, seen=self._sight.seen(question or "", now, consent.Proof.NONE))
+        self._close(now)
+        self._sight.spoke()
+        if question is None:
             raise Conflict("prompt_gone", "Too late, that prompt is gone. Nothing was sent.")
-        if self._stage is not _Stage.SHOWN:
+        if not was_showing:
             raise Conflict("prompt_unseen", "No question is on the lens yet. Nothing was sent.")
         dialog = self._dialogs[self._index]
-        if haunted or now - self._since < REACTION or dialog.permission != permission:
-            self._ask(0 if haunted else self._index, now)
+        if not aim.seen or dialog.permission != permission:
+            self._ask(self._index, now)
             raise Conflict("prompt_unseen", "That may have been meant for an earlier question. Answer again.")
         if said in dialog.choices and dialog.choices[said] is None:
             self._ask(dialog.following, now)
@@ -161,11 +164,13 @@ class Asker:
         if said not in dialog.choices and said != SKIP and not dialog.takes_words:
             self._ask(self._index, now)
             raise Conflict("bad_choice", f"Choose one of: {', '.join(dialog.choices)}. Nothing was sent.")
-        self._stage = _Stage.NONE
         if choice := dialog.choices.get(said):
-            return Verdict(self.prompt.id, choice)
-        return None if said == SKIP else Verdict(self.prompt.id, "", said)
+            return Verdict(aim, choice, unread=said == UNREAD)
+        return None if said == SKIP else Verdict(aim, "", said)
+
+    def _close(self, now: float) -> None:
+        self.showing = False
+        self._sight.sent(None, now)
 
     def _ask(self, index: int, now: float) -> None:
-        self._index, self._since = index, now
-        self._stage = _Stage.DUE if self._dialogs else _Stage.NONE
+        self._index, self._due_at = index, now + ASK_DELAY

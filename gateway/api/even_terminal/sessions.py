@@ -5,12 +5,15 @@ import time
 import uuid
 from collections import deque
 
+from msgspec.structs import replace
+
 from gateway.api.errors import describe
 from gateway.api.even_terminal.dialogs import Asker, Message, drawable
 from gateway.errors import Conflict
 from gateway.fleet import prompt_info
 from gateway.journal import events as e
 from gateway.journal.records import Outcome, Turn
+from gateway.lens.cards import turn_card
 from gateway.service import Gateway
 from gateway.turns.machine import SEND
 from relay import Agent, State
@@ -46,6 +49,8 @@ class Session:
         self._state: str | None = None
         self._dialog_id = 0
         self._unseen_turn: tuple[int, Turn] | None = None
+        # The messages that may quote a memory.
+        self._private: set[int] = set()
 
     @property
     def agent(self) -> Agent | None:
@@ -84,9 +89,12 @@ class Session:
         return [(n, m) for n, m in self._log if n > cursor and (m["type"] not in _DIALOGS or n == current)]
 
     def hear(self, event: e.Event, turn: Turn | None) -> None:
-        if self.id == EVERYONE:
+        if isinstance(event, e.MemoryChanged) and event.deleted:
+            self._log = deque((item for item in self._log if item[0] not in self._private), MAX_MESSAGES)
+            self._private.clear()
+        elif self.id == EVERYONE:
             if turn and turn.device == self._device:
-                self._tell(event, turn)
+                self._tell_own(event, turn)
         elif (agent := self.agent) and getattr(event, "agent", None) == agent.name:
             self._tell(event, turn)
 
@@ -102,7 +110,9 @@ class Session:
         if verdict and agent:
             answering = self._gateway.runner.dispatcher.answering
             try:
-                label = await answering.choose(agent, verdict.prompt_id, verdict.choice, verdict.words)
+                label = await answering.choose(
+                    self._device, agent, verdict.aim, [verdict.choice], verdict.words, unread=verdict.unread
+                )
             except Exception as error:
                 self._add("error", message=drawable(describe(error)[1].message))
                 self.asker.restart(time.monotonic())
@@ -123,6 +133,18 @@ class Session:
         if self.state != self._state:
             self._state = self.state
             self._add("status", state=self._state, sessionId=self.id)
+
+    def _tell_own(self, event: e.Event, turn: Turn) -> None:
+        """The journal has only the gist of a turn about memories, and its speaker is to see the words."""
+        whole = self._gateway.ledger.with_words(turn)
+        if not isinstance(event, e.TurnEnded) or whole == turn:
+            self._tell(event, turn)
+            return
+        words, first = drawable(whole.transcript or ""), self.last_id + 1
+        self._tell(replace(event, text=whole.summary or ""), whole)
+        self._private = {
+            n for n, m in self._log if n in self._private or n >= first or m.get("text") == words
+        }
 
     def _tell(self, event: e.Event, turn: Turn | None) -> None:
         routed = self.id == EVERYONE
@@ -147,10 +169,11 @@ class Session:
 
     def _refer(self, turn: Turn) -> None:
         """Here a prompt never counts as shown: another can scroll in while the wearer is saying "yes"."""
-        front = self._gateway.devices.get(self._device).lens.front
-        if turn.prompt or (turn.intent != SEND and front.shows_prompt):
-            name = turn.agent if turn.prompt else front.agent
-            self._add("text_delta", text=drawable(f"To answer, open {name} in the list.") + "\n")
+        lens = self._gateway.devices.get(self._device).lens
+        card = turn_card(turn) if turn.prompt or turn.intent == SEND else lens.front
+        if card and card.shows_prompt:
+            lens.sight.sent(card, time.monotonic())
+            self._add("text_delta", text=drawable(f"To answer, open {card.agent} in the list.") + "\n")
             self._unseen_turn = None
         else:
             self._unseen_turn = (self.last_id, turn)

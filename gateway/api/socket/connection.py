@@ -1,7 +1,6 @@
 """One client of `/ws`, from its hello to its leaving."""
 
 import asyncio
-import time
 import uuid
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -11,17 +10,19 @@ import msgspec
 from litestar import WebSocket, websocket
 from litestar.di import NamedDependency
 from litestar.exceptions import WebSocketDisconnect
+from msgspec.structs import replace
 
 import hud
 from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer, device_name
 from gateway.api.errors import describe
 from gateway.api.socket import frames
+from gateway.api.socket.gesture_frames import Drawn
 from gateway.api.socket.gestures import Gestures, above_status
 from gateway.api.socket.microphone import Microphone
-from gateway.errors import BadInput, Conflict, Unauthorized
+from gateway.api.socket.screens import Views, send_screens, send_views
+from gateway.errors import BadInput, Unauthorized
 from gateway.journal.events import Event, TurnEnded, TurnWaiting
 from gateway.lens.devices import Device
-from gateway.pulse import wait_for
 from gateway.service import Gateway
 from gateway.turns.runner import Utterance
 
@@ -30,7 +31,6 @@ T = TypeVar("T")
 
 HELLO_SECONDS = 10
 SEND_SECONDS = 20
-TICK_SECONDS = 0.25
 MAX_UNSENT = 256
 POLICY_VIOLATION = 1008
 GOING_AWAY = 1001
@@ -72,12 +72,30 @@ def _decode(decoder: msgspec.json.Decoder[T], data: str | bytes) -> T:
         raise BadInput("bad_frame", f"cannot read that frame: {error}") from error
 
 
+def _profile(hello: frames.Hello, settings: hud.HudSettings) -> hud.DeviceProfile | None:
+    if not hello.profile:
+        return None
+    try:
+        named = settings.profile(hello.profile)
+        width, lines = (
+            min(named.width, hello.width or named.width),
+            min(named.lines, hello.lines or named.lines),
+        )
+        # Converted, so that the size is checked as one in the settings is.
+        return msgspec.convert(
+            msgspec.to_builtins(replace(named, width=width, lines=lines)), hud.DeviceProfile
+        )
+    except (hud.HudError, msgspec.ValidationError) as error:
+        raise BadInput("unknown_profile", str(error)) from error
+
+
 class _Connection:
     def __init__(self, socket: Socket, gateway: Gateway) -> None:
         self._socket = socket
         self._gateway = gateway
         self._unsent: asyncio.Queue[frames.Frame] = asyncio.Queue(MAX_UNSENT)
         self._gestures: Gestures | None = None
+        self._views: Views | None = None
 
     async def serve(self) -> None:
         gateway = self._gateway
@@ -85,17 +103,16 @@ class _Connection:
         token = hello.token or bearer(self._socket)
         holder = admit(self._socket, token, PEOPLE)
         name = device_name(holder, hello.device) or f"socket-{uuid.uuid4().hex[:8]}"
-        try:
-            profile = gateway.settings.hud.profile(hello.profile) if hello.profile else None
-        except hud.HudError as error:
-            raise BadInput("unknown_profile", str(error)) from error
-        if hello.gestures:
+        profile = _profile(hello, gateway.settings.hud)
+        if hello.gestures or (hello.acks and profile):
+            self._views = Views(gateway.devices.get(name))
+        if hello.gestures and self._views:
             profile = above_status(profile)
-            self._gestures = Gestures(gateway, name, profile, hello.gestures)
+            self._gestures = Gestures(gateway, name, profile, hello.gestures, self._views)
         seq = gateway.journal.last_seq
         await _send(self._socket, frames.Welcome(last_seq=seq, device=name, profile=hello.profile))
         async with AsyncExitStack() as stack:
-            microphone = Microphone(gateway, name, self._queue)
+            microphone = Microphone(gateway, name, self._queue, self._views)
             stack.callback(microphone.abort)
             device = None
             if profile:
@@ -169,10 +186,12 @@ class _Connection:
             case frames.Abort():
                 microphone.abort()
             case frames.Text():
-                aim = self._gateway.hindsight.aim(name, frame.saw_prompt, frame.age)
+                aim = self._gateway.aims.of(name, frame.saw_card, frame.saw_prompt, frame.age)
                 said = Utterance(id=frame.id, text=frame.text, device=name, aim=aim)
                 turn = await self._gateway.runner.submit(said)
                 self._queue(frames.Stored(turn=turn.id, state=turn.state))
+            case Drawn() if self._views:
+                self._views.drawn(frame.view)
             case frames.Page():
                 self._gateway.devices.get(name).turn_page(_STEPS[frame.move])
 
@@ -195,19 +214,13 @@ class _Connection:
                 self._gateway.devices.fetched(turn)
 
     async def _send_screens(self, device: Device) -> None:
+        send = partial(_send, self._socket)
         if self._gestures:
-            await self._gestures.send_screens(partial(_send, self._socket))
-        connection, sent = device.connection, None
-        while device.connection == connection:
-            changed = device.changed.next()
-            device.lens.tick(time.monotonic())
-            screen = device.lens.screen()
-            if (screen, device.redraws) != sent:
-                sent = (screen, device.redraws)
-                await _send(self._socket, screen)
-            device.lens.mark_shown(screen)
-            await wait_for(changed, TICK_SECONDS if device.lens.restless else None)
-        raise Conflict("replaced", "this device has connected again elsewhere")
+            await self._gestures.send_screens(send)
+        elif self._views:
+            await send_views(device, self._views, send)
+        else:
+            await send_screens(device, send)
 
     async def _until_revoked(self, token: str) -> None:
         while True:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from gateway.api.bodies import Age, DeviceName, SawPrompt, TurnId
+from gateway.api.bodies import Age, DeviceName, SawCard, SawPrompt, TurnId
 from gateway.api.socket.gesture_frames import Drawn, Gesture, GestureNames
 from gateway.journal.records import TurnState
 
@@ -19,12 +19,17 @@ class Hello(Frame, frozen=True, kw_only=True, tag="hello"):
     after: Annotated[int, Meta(ge=0)] | None = None
     device: DeviceName | None = None
     gestures: GestureNames | None = None
+    acks: bool = False
+    # For a display that is smaller than its profile.
+    width: Annotated[int, Meta(ge=1)] | None = None
+    lines: Annotated[int, Meta(ge=1)] | None = None
 
 
 class Start(Frame, frozen=True, kw_only=True, tag="start"):
     id: TurnId | None = None
     rate: int = 16_000
     mode: Literal["hold", "tap", "hands_free"] = "hold"
+    saw_card: SawCard | None = None
     saw_prompt: SawPrompt | None = None
     age: Age | None = None
 
@@ -40,6 +45,7 @@ class Abort(Frame, frozen=True, kw_only=True, tag="abort"):
 class Text(Frame, frozen=True, kw_only=True, tag="text"):
     text: str
     id: TurnId | None = None
+    saw_card: SawCard | None = None
     saw_prompt: SawPrompt | None = None
     age: Age | None = None
 

@@ -1,4 +1,4 @@
-"""What `/ws` adds for a display that is worked by gestures."""
+"""What `/ws` adds for a client that reports what it draws, and for one that is worked by gestures."""
 
 from typing import Annotated, Literal
 
@@ -29,7 +29,7 @@ class Drawn(Struct, frozen=True, kw_only=True, tag="drawn", tag_field="type"):
 
 
 class View(Struct, frozen=True, kw_only=True, tag="screen", tag_field="type"):
-    """A screen with a status line under it. `view` changes with everything but that line."""
+    """A numbered screen. `view` changes with everything but `read` and the status line under it."""
 
     lines: list[str]
     page: int
@@ -38,4 +38,6 @@ class View(Struct, frozen=True, kw_only=True, tag="screen", tag_field="type"):
     prompt_id: str | None = None
     menu: Topic | None = None
     view: int = 0
+    card: str = ""
+    read: bool = False
     status: str = ""

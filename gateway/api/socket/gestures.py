@@ -6,17 +6,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 import hud
 from gateway.api.errors import describe
 from gateway.api.socket import frames
-from gateway.api.socket.gesture_frames import Drawn, Gesture, GestureNames, View
-from gateway.errors import BadInput, Conflict
+from gateway.api.socket.gesture_frames import Gesture, GestureNames, View
+from gateway.api.socket.screens import TICK_SECONDS, Views, replaced
+from gateway.errors import BadInput
 from gateway.fleet import prompt_info
 from gateway.journal.records import Aim
 from gateway.lens import menus
-from gateway.lens.cards import Card, Rank, asks, prompt_card, screen_pages
+from gateway.lens.cards import About, Card, Rank, prompt_card, status_card
+from gateway.lens.consent import Seen
 from gateway.lens.menus import Act, Menu, Topic
 from gateway.pulse import wait_for
 from gateway.service import Gateway
@@ -27,7 +29,6 @@ from relay import State
 SECOND_THOUGHT_SECONDS = 0.5
 # An open menu keeps alerts off the lens, so a forgotten one closes.
 MENU_SECONDS = 20.0
-TICK_SECONDS = 0.25
 MIN_LINES = 4
 GAP = "    "
 
@@ -43,19 +44,17 @@ def above_status(profile: hud.DeviceProfile | None) -> hud.DeviceProfile:
     return replace(profile, lines=profile.lines - 1)
 
 
-def _pages_to_read(card: Card, profile: hud.DeviceProfile) -> int:
-    return len(screen_pages(replace(card, options=()), profile))
-
-
 class Gestures:
-    def __init__(self, gateway: Gateway, name: str, profile: hud.DeviceProfile, names: GestureNames) -> None:
+    def __init__(
+        self, gateway: Gateway, name: str, profile: hud.DeviceProfile, names: GestureNames, views: Views
+    ) -> None:
         self._gateway = gateway
+        self._name = name
         self._device = gateway.devices.get(name)
         self._lens = self._device.lens
         self._profile = profile
         self._names = names
-        self._view = View(lines=[], page=1, pages=1)
-        self._drawn = 0
+        self._views = views
         self._menu: Menu | None = None
         self._menu_until = 0.0
         self._stillness = ExitStack()
@@ -72,9 +71,6 @@ class Gestures:
                 self._microphone = "Listening"
             case Gesture():
                 self._gesture(frame.move)
-            case Drawn():
-                self._drawn = frame.view
-                self._refresh()
             case frames.Start() | frames.Text():
                 # The menu closes only afterwards, so that the words refer to the card under it.
                 self._menu_until, self._choose_at = 0.0, None
@@ -104,12 +100,11 @@ class Gestures:
                     await asyncio.shield(self._choose())
                 self._refresh()
                 view = replace(self._view, status=self._status())
-                if (view, device.redraws) != sent:
-                    sent = (view, device.redraws)
-                    await send(view)
+                if view != sent:
+                    await send(sent := view)
                 ticking = self._menu or self._lens.restless or self._unsent_words() is not None
                 await wait_for(changed, TICK_SECONDS if ticking else None)
-        raise Conflict("replaced", "this device has connected again elsewhere")
+        raise replaced()
 
     def _refresh(self) -> None:
         now = time.monotonic()
@@ -117,25 +112,27 @@ class Gestures:
             self._close()
         if self._menu and self._menu.topic is Topic.FLEET:
             self._menu = self._fleet(self._menu)
-        self._lens.tick(now)
-        screen = self._lens.screen()
-        view = View(**asdict(screen), view=self._view.view)
-        if screen.prompt_id:
-            # The menu takes the place of pages that hold only options.
-            view = replace(view, pages=max(view.page, _pages_to_read(self._lens.front, self._profile)))
+        lens = self._lens
+        lens.tick(now)
+        view, page, card = self._views.of_lens(), lens.page, lens.front
         if self._menu:
             lines = menus.draw(self._menu, self._profile)
-            view = replace(view, lines=lines, page=1, pages=1, menu=self._menu.topic)
+            view, page = replace(view, lines=lines, page=1, pages=1, menu=self._menu.topic), None
             if self._menu.topic is Topic.FLEET:
-                view = replace(view, agent=None, prompt_id=None)
-        if view != self._view:
-            self._view = replace(view, view=view.view + 1)
-        if self._seen and not self._menu:
-            self._lens.mark_shown(screen)
+                self._views.show(replace(view, agent=None, prompt_id=None, card=About().token), None, None)
+                return
+        elif card.prompt and card.shows_prompt and menus.shows_options_whole(card.prompt, self._profile):
+            # The menu takes the place of pages that hold only options.
+            view = replace(view, pages=max(view.page, lens.layout.ends[1]))
+        self._views.show(view, page, card)
+
+    @property
+    def _view(self) -> View:
+        return self._views.current
 
     @property
     def _seen(self) -> bool:
-        return self._drawn == self._view.view
+        return self._views.last_drawn == self._view.view
 
     def _still_asked(self) -> bool:
         aim, gateway = self._aim, self._gateway
@@ -150,8 +147,6 @@ class Gestures:
         if self._choose_at is not None or (move == "back" and self._menu):
             self._close()
         elif move == "back":
-            # The list hides the card, which must be shown anew before a "yes" can refer to it.
-            self._show(self._lens.front)
             self._open(self._fleet(None), Aim())
         elif self._seen and self._menu:
             self._menu_until = time.monotonic() + MENU_SECONDS
@@ -167,14 +162,17 @@ class Gestures:
         return choices and self._view.page == self._view.pages
 
     def _offer_choices(self) -> None:
-        aim = self._lens.aim(time.monotonic())
-        if aim.kept_turn:
+        aim = self._gateway.aims.of(self._name, self._view.card)
+        if aim.prompt and menus.shows_options_whole(aim.prompt, self._profile) and aim.seen >= Seen.WHOLE:
+            # The list shows an option before it can be chosen.
+            aim = replace(aim, seen=Seen.ALL)
+        if aim.seen < Seen.ALL:
+            self._device.turn_page(0)
+        elif aim.kept_turn:
             names = dict.fromkeys([*(aim.candidates or ()), *self._gateway.fleet.names()])
             self._open(menus.agent_menu(list(names)), aim)
-        elif aim.prompt and aim.agent and aim.read_to_end:
+        elif aim.prompt and aim.agent:
             self._open(menus.answer_menu(aim.agent, aim.prompt), aim)
-        else:
-            self._device.turn_page(0)
 
     def _in_menu(self, menu: Menu, move: str) -> None:
         if move == "previous" and menu.cursor == 0:
@@ -212,13 +210,11 @@ class Gestures:
                 if menu.item.act is Act.CANCEL_NOTE:
                     await runner.cancel(aim.kept_turn or "")
                 elif aim.kept_turn:
-                    await runner.dispatcher.choose_agent(aim.kept_turn, choice[0])
+                    await runner.dispatcher.kept_notes.choose_agent(aim.kept_turn, choice[0], aim)
                     self._show(Card(rank=Rank.RECEIPT, text=f"{choice[0]}: gets your note", agent=choice[0]))
                 elif aim.prompt and aim.agent:
                     agent = self._gateway.fleet.named(aim.agent)
-                    label = await runner.dispatcher.answering.choose(
-                        agent, aim.prompt.id, choice[0] if len(choice) == 1 else choice
-                    )
+                    label = await runner.dispatcher.answering.choose(self._name, agent, aim, choice)
                     text = f'{agent.name}: answered "{label}"'
                     self._show(Card(rank=Rank.RECEIPT, text=text, agent=agent.name))
             except Exception as error:
@@ -247,8 +243,7 @@ class Gestures:
         if agent.prompt:
             return prompt_card(name, prompt_info(agent.prompt))
         line = Wording(self._gateway.settings.hud.max_chars).status(agent)
-        asking = agent.state is State.IDLE and not agent.draft and asks(line)
-        return Card(rank=Rank.DONE, text=line, agent=name, asks=asking)
+        return status_card(name, line, idle=agent.state is State.IDLE, draft=agent.draft)
 
     def _unsent_words(self) -> str | None:
         """The wearer's latest note, for as long as the lens has nothing to say about it."""

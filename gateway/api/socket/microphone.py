@@ -10,6 +10,7 @@ from typing import Any
 
 from gateway.api.errors import describe
 from gateway.api.socket import frames
+from gateway.api.socket.screens import Views
 from gateway.errors import BadInput
 from gateway.journal.records import Aim
 from gateway.service import Gateway
@@ -41,9 +42,14 @@ class _Take:
             on_partial=lambda text: send(frames.Partial(turn=turn_id, text=text)),
         )
 
-    def begin(self) -> None:
+    def begin(self, views: Views | None) -> None:
         if self.aim is None:
-            self.aim = self._gateway.hindsight.aim(self._device, self._start.saw_prompt, self._start.age)
+            start, aims = self._start, self._gateway.aims
+            if start.mode == "hands_free":
+                # One start covers many utterances, so the reports among the audio say what was in view.
+                self.aim = aims.of(self._device, views.in_view if views else None)
+            else:
+                self.aim = aims.of(self._device, start.saw_card, start.saw_prompt, start.age)
             self._stillness.enter_context(self._gateway.devices.get(self._device).held())
 
     def finish(self) -> asyncio.Task[Transcript]:
@@ -56,8 +62,9 @@ class _Take:
 
 
 class Microphone:
-    def __init__(self, gateway: Gateway, device: str, send: Send) -> None:
+    def __init__(self, gateway: Gateway, device: str, send: Send, views: Views | None) -> None:
         self._gateway = gateway
+        self._views = views
         self._device = device
         self._send = send
         self._start = frames.Start()
@@ -80,7 +87,7 @@ class Microphone:
         if hands_free:
             self._watch(self._cut_utterances())
         else:
-            take.begin()
+            take.begin(self._views)
 
     def feed(self, pcm: bytes) -> None:
         if self._take is None:
@@ -150,7 +157,7 @@ class Microphone:
     async def _cut_utterances(self) -> None:
         while take := self._take:
             await take.recording.speaking.wait()
-            take.begin()
+            take.begin(self._views)
             await take.recording.ended.wait()
             self._next_take().recording.feed(take.recording.rest())
             self._overhear(take)
@@ -165,7 +172,7 @@ class Microphone:
                 BadInput("too_much_speech", "speech is arriving faster than it can be heard"), take.id
             )
         else:
-            take.begin()
+            take.begin(self._views)
             earlier = self._overheard[-1:]
             self._overheard.append(asyncio.create_task(self._judge(take, take.finish(), earlier)))
 

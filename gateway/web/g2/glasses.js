@@ -139,7 +139,7 @@ export class Glasses {
 
   #record(mode) {
     if (this.#refusal || this.link.notes.length >= MAX_NOTES) return;
-    this.#note = newNote(mode, this.lens.visible?.prompt_id ?? "");
+    this.#note = newNote(mode, this.lens.visible?.card ?? "");
     this.link.begin(this.#note);
     this.#limit = setTimeout(() => {
       this.#overlong = { ...this.#note, finished: true };

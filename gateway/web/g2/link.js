@@ -11,9 +11,9 @@ const PING_MS = 10_000;
 // Another try would meet the same refusal, or push the other connection out.
 const FINAL = new Set(["unauthorized", "forbidden", "replaced", "unknown_profile", "bad_frame"]);
 
-export function newNote(mode, sawPrompt) {
+export function newNote(mode, sawCard) {
   const id = Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
-  return { id: `g2-${id}`, mode, sawPrompt, began: Date.now(), audio: [], finished: false };
+  return { id: `g2-${id}`, mode, sawCard, began: Date.now(), audio: [], finished: false };
 }
 
 export class Link {
@@ -51,7 +51,7 @@ export class Link {
   begin(note, late = false) {
     if (!this.notes.includes(note)) this.notes.push(note);
     const age = late ? { age: Math.max(0, Date.now() - note.began) / 1000 } : {};
-    this.send({ type: "start", id: note.id, mode: note.mode, saw_prompt: note.sawPrompt, ...age });
+    this.send({ type: "start", id: note.id, mode: note.mode, saw_card: note.sawCard, ...age });
     for (const pcm of note.audio) this.send(pcm);
     if (note.finished) this.send({ type: "stop" });
   }

@@ -10,7 +10,7 @@ import httpx
 import openai
 import pytest
 
-from gateway.api.openai_chat import TWIN_SECONDS
+from gateway.api.chat_exchanges import TWIN_SECONDS
 from gateway.settings import Settings
 from tests.support.gateway import Gateway, start_practice_agents
 from tests.support.model import Step

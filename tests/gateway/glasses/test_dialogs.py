@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.api.even_terminal.dialogs import MAX_OPTIONS, PART_CHARS, Asker, Verdict, dialogs_for
+from gateway.api.even_terminal.dialogs import MAX_OPTIONS, PART_CHARS, Asker, dialogs_for
 from gateway.errors import Conflict
 from gateway.journal.records import PromptInfo
 
@@ -29,7 +29,8 @@ class Wearer:
 
     def answer(self, said, after=2):
         self.now += after
-        return self.asker.answer(said, self.now, permission=said in ("allow", "allowAlways", "deny"))
+        self.verdict = self.asker.answer(said, self.now, permission=said in ("allow", "allowAlways", "deny"))
+        return self.verdict and (self.verdict.aim.question, self.verdict.words or self.verdict.choice)
 
     def refused(self, said, after=2):
         with pytest.raises(Conflict) as refusal:
@@ -41,7 +42,7 @@ def test_a_shown_prompt_is_answered_once():
     wearer = Wearer(permission())
     assert wearer.refused("allow") == "prompt_unseen"
     assert wearer.read()["detail"].endswith("rm -r build")
-    assert wearer.answer("allow") == Verdict("a", "yes")
+    assert wearer.answer("allow") == ("a", "yes")
     assert wearer.refused("allow") == "prompt_unseen"
     assert wearer.read() is None
 
@@ -51,7 +52,7 @@ def test_an_answer_sooner_than_anyone_could_read_is_refused_and_asked_again():
     wearer.read()
     assert wearer.refused("allow", after=0.2) == "prompt_unseen"
     assert wearer.read()
-    assert wearer.answer("deny") == Verdict("a", "no")
+    assert wearer.answer("deny") == ("a", "no")
 
 
 @pytest.mark.parametrize("reopened", [False, True])
@@ -65,7 +66,7 @@ def test_the_first_answer_after_a_prompt_closed_unanswered_may_be_that_prompts(r
 
     assert wearer.refused("allow", after=30) == "prompt_unseen"
     assert wearer.read()["detail"].endswith("rm -r /")
-    assert wearer.answer("allow") == Verdict("b", "yes")
+    assert wearer.answer("allow") == ("b", "yes")
 
 
 def test_an_answer_to_a_closed_prompt_is_too_late():
@@ -89,13 +90,13 @@ def test_only_the_last_part_of_a_long_command_can_approve():
     assert len(parts) > 2 and max(map(len, parts)) <= PART_CHARS
     assert set(words) <= set(" ".join(parts).split())
     assert "\\n 'reboot'" in parts[-1]
-    assert wearer.answer("allow") == Verdict("a", "yes")
+    assert wearer.answer("allow") == ("a", "yes")
 
 
 def test_a_long_command_can_be_denied_on_its_first_part():
     wearer = Wearer(permission(detail="word " * 100))
     wearer.read()
-    assert wearer.answer("Deny") == Verdict("a", "no")
+    assert wearer.answer("Deny") == ("a", "no")
 
 
 @pytest.mark.parametrize(
@@ -114,13 +115,26 @@ def test_many_options_come_in_short_lists():
     wearer.read()
     wearer.answer("More options")
     wearer.read()
-    assert wearer.answer("5. Pink") == Verdict("q", "Pink")
+    assert wearer.answer("5. Pink") == ("q", "Pink")
 
 
 def test_words_answer_a_question_but_never_a_plan():
     asked, planned = Wearer(question("Red", "Type something")), Wearer(question("Yes", "No", kind="plan"))
     asked.read(), planned.read()
-    assert asked.answer("mauve") == Verdict("q", "", "mauve")
+    assert asked.answer("mauve") == ("q", "mauve")
     assert planned.refused("yes") == "bad_choice"
     planned.read()
     assert planned.answer("skip") is None
+
+
+@pytest.mark.parametrize(("subject", "offered"), [("new_file", True), ("command", False)])
+def test_only_what_runs_nothing_can_be_approved_from_its_first_part(subject, offered):
+    wearer = Wearer(permission(detail="word\n" * 120, subject=subject, target="cart.py"))
+    first = wearer.read()["questions"][0]
+
+    assert ("Approve without reading" in [option["label"] for option in first["options"]]) == offered
+    if offered:
+        assert "write cart.py, 120 new lines" in first["question"]
+        assert wearer.answer("Approve without reading") == ("a", "yes") and wearer.verdict.unread
+    else:
+        assert wearer.refused("Approve without reading") == "bad_choice"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from gateway.api.socket.gestures import SECOND_THOUGHT_SECONDS
-from gateway.lens.lens import REACTION
+from gateway.lens.consent import REACTION
 from tests.support.gateway import text_of
 from tests.support.tmux import PATIENCE, wait_for
 

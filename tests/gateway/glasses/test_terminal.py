@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 import pytest
 
-from gateway.lens.lens import REACTION
+from gateway.lens.consent import REACTION
 from tests.support.tmux import PATIENCE, wait_for
 
 pytestmark = pytest.mark.agents

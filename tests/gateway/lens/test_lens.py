@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 import hud
 from gateway.journal.records import PromptInfo
-from gateway.lens.cards import Card, Rank, digest, line_pages, prompt_card, screen_pages
+from gateway.lens.cards import Card, Rank, digest, prompt_card
+from gateway.lens.consent import Proof, Seen
 from gateway.lens.lens import Lens
+from gateway.lens.pages import line_pages, screen_pages
 
 LONG_COMMAND = "\n".join(f"rm -rf build/step{number}" for number in range(12))
 
@@ -30,8 +32,15 @@ def lens():
 
 def draw(lens, now):
     lens.tick(now)
-    lens.mark_shown(screen := lens.screen())
-    return " ".join(screen.lines)
+    if page := lens.page:
+        lens.sight.sent(page.card, now)
+        lens.sight.drawn(page, now, reported=True)
+    return " ".join(lens.screen().lines)
+
+
+def seen(lens, now):
+    about = lens.about(now)
+    return lens.sight.seen(about.question, now, Proof.CARD) if about.shown else Seen.NOTHING
 
 
 def test_waiting_outranks_error_which_outranks_done(lens):
@@ -86,15 +95,32 @@ def test_nothing_moves_while_the_wearer_reads_page_two(lens):
 
 def test_a_prompt_is_read_only_when_each_page_of_its_command_was_shown(lens):
     lens.offer(prompt("yams", LONG_COMMAND), 0)
-    assert not lens.aim(0).shown
-    seen = draw(lens, 0)
+    assert seen(lens, 0) == Seen.NAMED
+    page = draw(lens, 0)
 
-    while "step11" not in seen:
-        assert lens.aim(9).shown and not lens.aim(9).read_to_end
+    while "step11" not in page:
+        assert seen(lens, 9) == Seen.HEADLINE
         lens.turn_page(1, 1)
-        seen = draw(lens, 1)
+        page = draw(lens, 1)
 
-    assert lens.aim(9).read_to_end
+    assert seen(lens, 9) >= Seen.WHOLE
+
+
+def test_a_reader_keeps_their_place_through_a_remark_and_through_another_card(lens):
+    lens.offer(prompt("yams", "\n".join([LONG_COMMAND] * 3)), 0)
+    for _ in range(2):
+        draw(lens, 0)
+        lens.turn_page(1, 0)
+    third = draw(lens, 0)
+
+    lens.remark("yams: not yet", 1)
+    assert [draw(lens, now) for now in (1, 9)] == ["yams: not yet", third]
+    lens.show(done("docs"), 10)
+    assert [draw(lens, now) for now in (10, 20)] == [done("docs").text, third]
+    lens.turn_to(-1, 21)
+    lens.remark("yams: not yet", 21)
+    lens.turn_page(1, 22)
+    assert lens.screen().page == 4
 
 
 def test_pages_that_were_skipped_before_the_device_drew_them_do_not_count(lens):
@@ -104,7 +130,7 @@ def test_pages_that_were_skipped_before_the_device_drew_them_do_not_count(lens):
         lens.turn_page(1, 1)
     draw(lens, 1)
 
-    assert not lens.aim(9).read_to_end
+    assert seen(lens, 9) < Seen.WHOLE
 
 
 def test_jumping_to_the_last_page_does_not_read_a_command(lens):
@@ -115,16 +141,16 @@ def test_jumping_to_the_last_page_does_not_read_a_command(lens):
     assert not lens.turn_to(pages + 1, 1) and not lens.turn_to(0, 1)
     assert lens.turn_to(-1, 1) and lens.screen().page == pages
     draw(lens, 1)
-    assert not lens.aim(9).read_to_end
+    assert seen(lens, 9) < Seen.WHOLE
 
 
 def test_a_yes_meant_for_a_question_cannot_approve_the_prompt_that_just_replaced_it(lens):
     lens.offer(done("docs", "Commit it?", asks=True), 0)
+    draw(lens, 0)
     lens.offer(prompt("yams"), 10)
     draw(lens, 10)
 
-    assert not lens.aim(10.3).shown
-    assert lens.aim(12).shown
+    assert (seen(lens, 10.3), seen(lens, 12)) == (Seen.NOTHING, Seen.ALL)
 
 
 def test_a_closed_prompt_remains_the_target_so_that_a_late_answer_is_refused(lens):
@@ -132,7 +158,7 @@ def test_a_closed_prompt_remains_the_target_so_that_a_late_answer_is_refused(len
     lens.withdraw(lambda card: card.agent == "yams", 5)
 
     assert draw(lens, 5) == "yams: that prompt is closed"
-    assert (lens.aim(6).prompt.id, lens.aim(6).shown) == ("yams-1", False)
+    assert (lens.about(6).question, seen(lens, 6)) == ("yams-1", Seen.NOTHING)
 
 
 def test_progress_does_not_push_a_question_off_the_lens_and_is_dropped_once_done(lens):
@@ -159,14 +185,14 @@ def test_a_digest_puts_blocked_agents_first_and_cannot_be_approved(lens):
     first_page = draw(lens, 0)
 
     assert first_page.startswith("yams: waiting for your input: Proceed? make clean para: waiting")
-    assert not lens.aim(5).shown
+    assert seen(lens, 5) == Seen.NOTHING
 
 
 @given(st.text(max_size=600), st.text(max_size=600), st.integers(40, 300))
 def test_one_line_pages_fit_the_cap_and_lose_nothing_of_a_command(question, detail, limit):
     card = prompt_card("yams", PromptInfo(id="p", kind="permission", question=question, detail=detail))
 
-    lines = [line for (line,) in line_pages(card, limit)]
+    lines = [line for (line,) in line_pages(card, limit).pages]
 
     assert all(len(line) <= limit and line.isascii() and line.isprintable() for line in lines)
     words = "".join(line.rpartition(" (")[0] if len(lines) > 1 else line for line in lines).replace(" ", "")

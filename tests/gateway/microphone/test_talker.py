@@ -22,13 +22,29 @@ def test_nothing_is_sent_before_the_key_but_the_moment_before_it():
     assert kinds(talker.sound(SOUND) + talker.key("\n") + talker.sound(SOUND)) == ["sound", "stop"]
 
 
-def test_a_note_is_sent_again_under_the_same_id_until_it_is_stored():
+def screen(card, view=1):
+    return {"type": "screen", "lines": [card], "page": 1, "pages": 1, "card": card, "view": view}
+
+
+def test_a_screen_is_reported_once_and_only_on_its_own_connection():
     talker = Talker(hands_free=False)
+    talker.frame(screen("ls", view=4))
+    assert (talker.drawn(), talker.drawn()) == ([{"type": "drawn", "view": 4}], [])
+    talker.frame(screen("rm", view=5))
+    talker.connected()
+    assert talker.drawn() == []
+
+
+def test_a_note_is_sent_again_with_its_id_its_age_and_its_card_until_it_is_stored():
+    talker = Talker(hands_free=False, clock=iter([10, 12, 15, 20]).__next__)
+    talker.frame(screen("ls"))
     start, _ = talker.key(" ")
     talker.sound(SOUND)
-    assert talker.connected() == [start, SOUND]
+    talker.frame(screen("rm"))
+    assert start["saw_card"] == "ls"
+    assert talker.connected() == [start | {"age": 2}, SOUND]
     talker.key(" ")
-    assert talker.connected() == [start, SOUND, {"type": "stop"}]
+    assert talker.connected() == [start | {"age": 5}, SOUND, {"type": "stop"}]
     talker.frame({"type": "stored", "turn": start["id"]})
     assert talker.connected() == []
 

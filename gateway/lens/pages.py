@@ -1,0 +1,67 @@
+"""A card laid out for a screen, or for a client that shows one line at a time. Pure."""
+
+import textwrap
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import lru_cache, partial
+from itertools import accumulate
+
+import hud
+from gateway.lens.cards import Card
+
+LayOut = Callable[[Card], hud.Layout]
+
+
+def screen_pages(card: Card, profile: hud.DeviceProfile) -> hud.Layout:
+    return _with_overview(card, partial(hud.lay_out, profile=profile))
+
+
+@lru_cache(maxsize=32)
+def _prompt_line_pages(card: Card, max_chars: int) -> hud.Layout:
+    """Every turn and device that meets a prompt asks for these, and a call can be long."""
+    return _with_overview(card, partial(_lines, max_chars=max_chars))
+
+
+def line_pages(card: Card, max_chars: int) -> hud.Layout:
+    """Pages of one line each, for clients that show only a turn's `summary`."""
+    return _prompt_line_pages(card, max_chars) if card.prompt else _lines(_drawn(card), max_chars)
+
+
+def first_line(card: Card, max_chars: int) -> str:
+    return line_pages(card, max_chars).pages[0][0]
+
+
+def _with_overview(card: Card, lay_out: Callable[[hud.Card], hud.Layout]) -> hud.Layout:
+    """A call that runs past its first page says there what it is and how long."""
+    layout, count = lay_out(_drawn(card)), 0
+    if card.overview and layout.ends[1] > 1:
+        # Saying so takes room, which can add a page.
+        while count < len(layout.pages):
+            count = len(layout.pages)
+            layout = lay_out(_drawn(card, count))
+    return layout
+
+
+def _drawn(card: Card, pages: int | None = None) -> hud.Card:
+    return hud.Card(card.headline(pages), card.detail, card.options, exact=card.exact)
+
+
+def _lines(card: hud.Card, max_chars: int) -> hud.Layout:
+    # A line break separates commands, so it must stay visible in one that awaits approval.
+    detail = card.detail.strip().replace("\n", " \\n " if card.exact else " ")
+    options = (f"[{number}] {label}" for number, label in enumerate(card.options, 1))
+    parts = [hud.fold(part).split() for part in (card.text, detail, *options)]
+    line = " ".join(word for part in parts for word in part)
+    if len(line) <= max_chars:
+        return hud.Layout([[line]], (1,) * len(parts))
+    width = max_chars - len(" (/)") - 2 * max(3, len(str(len(line))) - 1)
+    rows = textwrap.wrap(line, width, break_on_hyphens=False) if card.detail else _headline_rows(line, width)
+    shown = list(accumulate(len(row.replace(" ", "")) for row in rows))
+    needed = accumulate(len("".join(part)) for part in parts)
+    ends = [bisect_left(shown, glyphs) + 1 if card.detail else len(rows) for glyphs in needed]
+    return hud.Layout([[f"{row} ({number}/{len(rows)})"] for number, row in enumerate(rows, 1)], tuple(ends))
+
+
+def _headline_rows(line: str, width: int) -> list[str]:
+    """As a headline, so that its closing question comes on page one."""
+    return [page[0].strip() for page in hud.render(hud.Card(line), hud.DeviceProfile(width=width, lines=1))]
