@@ -35,7 +35,6 @@ class Device:
         self.changed = Pulse()
         self.screens = 0
         self.connection = 0
-        self.redraws = 0
         self.left_at: int | None = None
         self.latest_turn: str | None = None
         self.latest_answered = False
@@ -64,7 +63,6 @@ class Device:
     def turn_page(self, step: int) -> bool:
         """A step of 0 returns to the card's first page."""
         moved = self.lens.turn_page(step, time.monotonic())
-        self.redraws += step == 0
         self.changed.fire()
         return moved
 
@@ -228,8 +226,6 @@ class Devices:
     def _pass_on(self, card: Card, turn: Turn | None, device: Device, *, own: bool) -> None:
         now = time.monotonic()
         personal = turn is not None and turn.intent != SEND
-        # Asked again in the same words, it must still be shown anew.
-        device.redraws += own and bool(card.lead)
         if not device.screens:
             if own and personal and turn and turn.state in (TurnState.ENDED, TurnState.NEEDS_INPUT):
                 device.lens.show(card, now)

@@ -44,6 +44,8 @@ class Lens:
         self._earlier: deque[Card] = deque(maxlen=20)
         self._requested: Card | None = None
         self._holds = 0
+        # Goes up when the screen is to be sent again even if it reads the same.
+        self.redraws = 0
         self._remark: list[str] | None = None
         self._remark_until = 0.0
         self._quiet_until = float("-inf")
@@ -138,6 +140,7 @@ class Lens:
         covered, self._remark = self._remark, None
         if step == 0:
             self._page, self.shown_at = 0, now
+            self.redraws += 1
         elif covered and step > 0:
             self._page = min(self.progress[0], len(self._pages) - 1)
         elif 0 <= self._page + step < len(self._pages):
@@ -223,6 +226,7 @@ class Lens:
 
     def _set_front(self, card: Card, now: float) -> None:
         self.front = card
+        self.redraws += bool(card.lead)
         self.shown_at = now
         self.layout: hud.Layout = self._lay_out(card)
         self._page = 0

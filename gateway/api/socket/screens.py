@@ -27,7 +27,7 @@ class Views:
         # The token of the card that the client last reported; empty before the first.
         self.in_view = ""
         self._device = device
-        self._redraws = device.redraws
+        self._redraws = device.lens.redraws
         self._undrawn: OrderedDict[int, tuple[str, Page | None]] = OrderedDict()
 
     def of_lens(self) -> View:
@@ -37,9 +37,9 @@ class Views:
     def show(self, view: View, page: Page | None, card: Card | None) -> None:
         """`page` is what the view holds, if it is a page; `card` is what words would then refer to."""
         number = self.current.view
-        if (replace(view, view=number), self._device.redraws) == (self.current, self._redraws):
+        if (replace(view, view=number), self._device.lens.redraws) == (self.current, self._redraws):
             return
-        self.current, self._redraws = replace(view, view=number + 1), self._device.redraws
+        self.current, self._redraws = replace(view, view=number + 1), self._device.lens.redraws
         self._undrawn[number + 1] = (view.card, page)
         if len(self._undrawn) > MAX_UNDRAWN:
             self._undrawn.popitem(last=False)
@@ -61,8 +61,8 @@ async def send_screens(device: Device, send: Callable[[Screen], Awaitable[None]]
         changed = device.changed.next()
         lens.tick(time.monotonic())
         screen, page = lens.screen(), lens.page
-        if (screen, lens.front.about, device.redraws) != sent:
-            sent = (screen, lens.front.about, device.redraws)
+        if (screen, lens.front.about, lens.redraws) != sent:
+            sent = (screen, lens.front.about, lens.redraws)
             await send(screen)
             if page:
                 lens.sight.sent(page.card, time.monotonic())
