@@ -17,7 +17,7 @@ from relay.fleet import Relay
 from relay.launching import Launched, LaunchSpec, launch
 from relay.profile import Profile
 from relay.profile_loader import load_profiles
-from relay.reading import Capture, Option, Prompt, PromptKind, Reading, Role, State, Subject
+from relay.reading import Capture, Option, Prompt, PromptKind, Reading, Retry, Role, State, Subject
 from relay.recovery import Aftermath, Bookmark
 from relay.screen import choose, guess_profile, read_screen
 from relay.settings import HostSettings, RelaySettings
@@ -48,6 +48,7 @@ __all__ = [
     "Relay",
     "RelayError",
     "RelaySettings",
+    "Retry",
     "Role",
     "State",
     "Subject",

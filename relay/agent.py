@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from relay.reading import Prompt, State
+from relay.reading import Prompt, Retry, State
 
 LOCAL = "local"
 
@@ -22,6 +22,8 @@ class Agent(Struct, frozen=True, kw_only=True):
     prompt: Prompt | None = None
     reply: str | None = None
     detail: str | None = None
+    # It is waiting, though not for an answer.
+    retry: Retry | None = None
     blocked: str | None = None
     activity: tuple[str, ...] = ()
     # Someone is working in this pane at the desk.

@@ -35,7 +35,8 @@ def is_running(receipt: Receipt, pane: Pane, now: float) -> bool:
     if pane.tracker.state not in BUSY:
         return False
     if turn := _recorded(receipt, pane):
-        return turn.ending is None
+        # The record has a turn as failed while the agent waits to take it up again.
+        return turn.ending is None or (pane.tracker.retry is not None and turn is pane.record.turns[-1])
     if receipt.queued:
         shown = exchange_for(pane.reading, receipt.text)
         waits = is_queued(pane.reading, receipt.text) or has(pane.record.queued, receipt.text, receipt.offset)

@@ -1,7 +1,7 @@
 """Stops the turn that an agent is working on."""
 
 from relay.errors import NotTaken
-from relay.input_box import InputBox, holds
+from relay.input_box import InputBox, holds, way_aside
 from relay.reading import InputMode, PromptKind, Reading, State
 from relay.settings import RelaySettings
 from relay.tracker import AT_REST, BUSY
@@ -15,16 +15,35 @@ _AFTER_LEAVING_INSERT = 0.8
 async def interrupt(box: InputBox, settings: RelaySettings) -> bool:
     """False if the agent was not working."""
     pane, tracker = box.pane, box.pane.tracker
-    await pane.until(lambda seen: seen.state is tracker.state and seen.state is not State.UNKNOWN, 1)
+    await pane.until(lambda seen: _state(seen) is tracker.state and seen.state is not State.UNKNOWN, 1)
     await pane.leave_copy_mode()
-    if pane.reading.state is State.UNKNOWN:
-        raise NotTaken(f"nothing was pressed, because {pane.reading.blocked}")
+    seen = pane.reading
+    if seen.state is State.UNKNOWN:
+        raise NotTaken(f"nothing was pressed, because {seen.blocked}")
+    if not (seen.retry and seen.retry.needs_empty_box and seen.draft is not None):
+        return await _press(box, settings)
+    aside = way_aside(seen, pane.text, pane.profile)
+    if aside is None:
+        raise NotTaken("it cannot be stopped with that draft in its box: send or clear the draft at the desk")
+    try:
+        await box.set_aside(aside)
+        return await _press(box, settings)
+    finally:
+        await box.put_back(aside, lambda: None, submitted=False)
+
+
+def _state(seen: Reading) -> State:
+    return State.WAITING if seen.retry else seen.state
+
+
+async def _press(box: InputBox, settings: RelaySettings) -> bool:
+    pane, tracker = box.pane, box.pane.tracker
     finished, draft = tracker.finished, pane.reading.draft
 
     def working(seen: Reading) -> bool:
         # Escape in a start-up dialog quits, and on an idle agent a second one clears the draft.
         stoppable = seen.prompt is None or seen.prompt.kind is not PromptKind.OTHER
-        busy = seen.state in BUSY or (seen.state is State.IDLE and bool(pane.record.busy))
+        busy = _state(seen) in BUSY or (seen.state is State.IDLE and bool(pane.record.busy))
         return busy and stoppable and tracker.state in BUSY and tracker.finished == finished
 
     if not working(pane.reading):

@@ -41,6 +41,8 @@ def _busy(pane: Pane, now: float) -> str | None:
         else:
             steady = 0 if tracker.since == tracker.first_seen else _STEADY_START
         return None if now - tracker.since >= steady else ""
+    if tracker.retry:
+        return f"it is {tracker.retry.waiting}; the note goes in afterwards"
     if State.COMPACTING in (seen.state, tracker.state):
         return "it is compacting; the note goes in afterwards"
     # Without the agent's own record nothing would tell the note's answer from the one under way.

@@ -91,6 +91,7 @@ class Pane:
             prompt=tracker.prompt,
             reply=tracker.reply,
             detail=seen.detail,
+            retry=tracker.retry,
             blocked=seen.blocked,
             activity=seen.activity,
             attended=self.attended,

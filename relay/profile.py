@@ -58,6 +58,9 @@ class Rule(Section, frozen=True, kw_only=True):
     state: State | None = None
     priority: int = 0
     tentative: bool = False
+    # After this error the agent goes on by itself, at the time in a group named `until` if there is one.
+    retries: bool = False
+    stop_needs_empty_box: bool = False
     blocked: Annotated[str, Meta(min_length=1)] | None = None
     mode: InputMode | None = None
 

@@ -127,6 +127,20 @@ class Exchange(Struct, frozen=True, kw_only=True):
     error: str | None = None
 
 
+class Retry(Struct, frozen=True, kw_only=True):
+    """An error, such as a rate limit, after which the agent will go on by itself."""
+
+    cause: str = ""
+    # A time of day, in the agent's own words. None if it shows only a countdown.
+    until: str | None = None
+    # The interrupt key ends the wait only while the input box is empty.
+    needs_empty_box: bool = False
+
+    @property
+    def waiting(self) -> str:
+        return f"waiting until {self.until}" if self.until else "waiting to retry"
+
+
 class Reading(Struct, frozen=True, kw_only=True):
     state: State
     rule: str
@@ -147,6 +161,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     blocked: str | None = None
     # The error or limit, or what still runs in the background.
     detail: str | None = None
+    retry: Retry | None = None
     # What the agent has printed since the user's last message, without noise.
     activity: tuple[str, ...] = ()
     # The turns on screen, oldest first.

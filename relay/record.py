@@ -50,6 +50,11 @@ def with_entry(record: Record, entry: Entry, at: int, *, marks_interrupts: bool)
     """`marks_interrupts` is false for an agent that may drop a turn without writing its end."""
     if entry.kind is EntryKind.QUEUED:
         return replace(record, queued=(*record.queued, Message(at, entry.text))[-_MAX_MESSAGES:])
+    if entry.kind is EntryKind.CONTINUED:
+        last = record.turns[-1] if record.turns else None
+        if last and last.ending and last.ending.kind == "error":
+            return replace(record, turns=(*record.turns[:-1], replace(last, ending=None)))
+        return record
     turns, queued = list(record.turns), record.queued
     turn = turns.pop() if record.is_open else None
     if entry.kind is EntryKind.MESSAGE:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from relay.agent import Ending
-from relay.reading import Exchange, Prompt, Reading, State
+from relay.reading import Exchange, Prompt, Reading, Retry, State
 from relay.record import Message, Record, RecordedTurn
 from relay.screen import same_message
 from relay.text import bare
@@ -21,6 +21,7 @@ _MARKED_END = 0.03
 _UNMARKED_END = 0.2
 _AFTER_PROMPT = 0.8
 _RECORD_LAG = 1.0
+_BEFORE_RETRY = 1.0
 _UNKNOWN = 1.0
 _NO_CUE = 2.0
 _SAME_AGAIN = 5.0
@@ -58,6 +59,7 @@ class Tracker:
         self.prompt: Prompt | None = None
         # When the open prompt got the keyboard.
         self.focused_at = 0.0
+        self.retry: Retry | None = None
         self.reply: str | None = None
         self.finished = 0
         self.finishes: deque[Finish] = deque(maxlen=32)
@@ -109,7 +111,7 @@ class Tracker:
 
     def blind(self, now: float, state: State = State.UNKNOWN) -> None:
         self._set(state, now)
-        self._open = self.prompt = self.wake_at = None
+        self._open = self.prompt = self.retry = self.wake_at = None
         self._seen = ()
 
     def observe(self, reading: Reading, record: Record, now: float) -> None:
@@ -130,6 +132,7 @@ class Tracker:
         had_record = bool(self._source)
         self._follow_record(record, reading)
         wait = 0 if first else self._patience(state, reading, record)
+        wait = max(wait, _BEFORE_RETRY) if self._may_go_on(state, record) else wait
         self.wake_at = self._next_look(now, age, wait, unsure=guessed or state is not reading.state)
         if age < wait:
             self.prompt = self.prompt and self.prompt_in(reading)
@@ -141,12 +144,12 @@ class Tracker:
             working = (
                 last_turn(reading) != self._rested
                 or record.is_open
-                or bool(reading.prompt and reading.exchanges)
+                or bool(reading.retry or (reading.prompt and reading.exchanges))
             )
             self._in_turn = self._in_turn or (working and (not guessed or self._is_new(last_turn(reading))))
             self._asked = last_turn(reading).message
             self.reply = reading.reply
-        self.prompt = self.prompt_in(reading)
+        self.prompt, self.retry = self.prompt_in(reading), reading.retry
         self._set(state, now)
 
     def _set(self, state: State, now: float) -> None:
@@ -193,6 +196,12 @@ class Tracker:
             return _MARKED_END
         return _AFTER_PROMPT if self.state is State.WAITING else _UNMARKED_END
 
+    def _may_go_on(self, state: State, record: Record) -> bool:
+        """An error shows a moment before the agent says that it will try again, and again before it does."""
+        recorded = any(turn.ending and turn.ending.kind == "error" for turn in self._fresh(record))
+        failed = state is State.ERROR or recorded or self.retry is not None
+        return failed and state in AT_REST and self._in_turn and not self._stopping
+
     def _looks_stale(self, reading: Reading) -> bool:
         """Whether the last turn may be the one from before the note, with more or less of it in view."""
         if self._before is None:
@@ -233,7 +242,8 @@ class Tracker:
     def _follow_record(self, record: Record, reading: Reading) -> None:
         if record.source != self._source:
             self._source = record.source
-            self.counted = max((turn.at for turn in record.turns if turn.ending), default=-1)
+            over = record.turns[:-1] if reading.retry else record.turns
+            self.counted = max((turn.at for turn in over if turn.ending), default=-1)
             self._source_is_new = self.counted >= 0
             if self._source_is_new:
                 self._unrecorded.clear()
@@ -253,7 +263,10 @@ class Tracker:
             if turn is record.turns[-1]:
                 shown = ending_of(last_turn(reading), reading)
                 failed = shown.kind == "error" and not ending.text
-                ending = shown if failed else replace(ending, detail=ending.detail or shown.detail)
+                called_off = shown.kind == "interrupted" and ending.kind == "error"
+                ending = (
+                    shown if failed or called_off else replace(ending, detail=ending.detail or shown.detail)
+                )
             self._finish(ending, reading, turn)
 
     def _rest(self, reading: Reading, record: Record, *, may_be_new: bool) -> None:
@@ -303,6 +316,8 @@ class Tracker:
 
 
 def _state(reading: Reading, record: Record) -> State:
+    if reading.retry:
+        return State.WAITING
     if reading.state is State.IDLE and record.busy and (record.is_open or not record.source):
         return State.THINKING
     if reading.tentative and record.busy is False and not record.is_open:

@@ -42,10 +42,11 @@ class Awaiting(StrEnum):
     PANE = "pane"
     ANSWER = "answer"
     AGENT = "agent"
+    LIMIT = "limit"
 
 
 class TurnWaiting(TurnEvent, frozen=True, kw_only=True, tag="turn.waiting"):
-    """The note is held for its pane, its agent has a prompt to answer, or the user must name an agent."""
+    """The note is held for its pane, its agent has a prompt or waits out a limit, or needs naming."""
 
     awaiting: Awaiting
     text: str

@@ -50,6 +50,8 @@ def message_for(event: e.Event, turn: Turn | None) -> Message | None:
             )
         case e.TurnWaiting(awaiting=e.Awaiting.AGENT):
             kind = "waiting"
+        case e.TurnWaiting(awaiting=e.Awaiting.LIMIT):
+            kind = "notice"
         case e.TurnEnded(outcome=Outcome.ANSWERED) if turn and turn.intent == SEND:
             kind = "done"
         case e.TurnEnded() if event.outcome in _BAD_ENDINGS and turn and turn.intent in (SEND, "ask", None):

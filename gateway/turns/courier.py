@@ -19,6 +19,7 @@ from gateway.turns.endings import CutOff, Overdue, Overslept, overdue
 from gateway.turns.machine import TurnOver
 from gateway.turns.own_stops import OwnStops
 from gateway.turns.parts import Parts
+from gateway.turns.patience import patience
 from gateway.updates.progress import Narrator
 from gateway.updates.wording import span
 from relay import Aftermath, Agent, Bookmark, Ending, Receipt, RelayError, State
@@ -48,7 +49,7 @@ class Courier:
         async def before_keys(found: str | None) -> str:
             nonlocal draft, deadline
             deadline = time.monotonic() + limit
-            patience.reschedule(None)
+            timeout.reschedule(None)
             if self._parts.sleep.since(entry.turn.state_since):
                 raise Overslept
             draft = None if entry.dossier.payload_is_draft else found
@@ -67,7 +68,7 @@ class Courier:
                 raise Overdue(f"it was held for {span(limit)}")
 
         try:
-            async with asyncio.timeout(limit) as patience:
+            async with patience(limit, self._parts.fleet, pane) as timeout:
                 receipt = await deliver(
                     pane,
                     payload,
@@ -79,7 +80,7 @@ class Courier:
             await self._ledger.record(turn_id, overdue(entry.turn, error, self._wording))
             return
         except TimeoutError:
-            if not patience.expired():
+            if not timeout.expired():
                 raise
             await self._give_up(entry, f"not sent: the note was held for {span(limit)}")
             return
@@ -119,7 +120,7 @@ class Courier:
         limit = self._parts.settings.turns.answer_seconds
         answer = asyncio.create_task(self._relay.answer_to(receipt))
         try:
-            async with asyncio.timeout(limit):
+            async with patience(limit, self._parts.fleet, receipt.pane):
                 try:
                     await self._narrate(entry.turn.id, receipt, answer)
                     await self._report(entry.turn.id, receipt.pane, answer.result())
@@ -190,6 +191,8 @@ class Courier:
             return [
                 e.TurnResumed(text=self._wording.line(agent.name, "the prompt is closed; still watching"))
             ]
+        if not prompt and (news := narrator.limit_news(agent, now)):
+            return [news]
         events = narrator.observe(agent, now, running=running)
         quiet = prompt or agent.attended or self._parts.announcer.policy.is_muted(agent.name, now)
         return [] if quiet else events

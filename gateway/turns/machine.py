@@ -69,7 +69,7 @@ def _after_delivery(turn: Turn, event: e.TurnEvent) -> dict[str, Any] | None:
             return {"state": S.NEEDS_INPUT, "summary": event.text, "prompt": event.prompt}
         case e.TurnResumed(), S.NEEDS_INPUT:
             return {"state": S.WATCHING, "summary": event.text, "prompt": None}
-        case e.TurnProgress(), S.WATCHING:
+        case e.TurnProgress() | e.TurnWaiting(awaiting=e.Awaiting.LIMIT), S.WATCHING:
             return {"summary": event.text}
         case e.TurnExcerpt(), _:
             return {}

@@ -100,6 +100,8 @@ class Announcer:
             text = wording.error(
                 agent.name, "it exited while working" if agent.state is State.GONE else agent.detail
             )
+        elif agent.retry:
+            text = wording.retrying(agent.name, agent.retry)
         else:
             text = wording.line(
                 agent.name, f"seems stuck: nothing new for {span(time.monotonic() - news.at)}"

@@ -9,13 +9,15 @@ from relay import Agent, State
 
 # A turn's ending and the pane's own change arrive apart, in either order, within this time.
 SAME_ENDING = 3.0
+# A shorter wait for a retry is not worth an alert.
+BRIEF_WAIT = 5.0
 EVERYONE = None
 
 _WORKING = (State.THINKING, State.WAITING, State.COMPACTING)
 
 
 class News(Struct, frozen=True):
-    """`agent` is the agent as it was when the news broke. A NOTICE says that it seems stuck."""
+    """`agent` is the agent as it was when the news broke. A NOTICE says that it is stuck, or retries."""
 
     kind: AlertKind
     agent: Agent
@@ -31,6 +33,8 @@ class AlertPolicy:
         self._active_at: dict[str, float] = {}
         self._muted: dict[str | None, float] = {}
         self._silenced: set[str] = set()
+        # Panes whose wait for a limit is known to the wearer, until their turn ends.
+        self._wait_told: set[str] = set()
 
     @property
     def restless(self) -> bool:
@@ -69,8 +73,16 @@ class AlertPolicy:
         # Whoever sits at the pane sees an ending for themselves; a prompt may outlast their stay.
         if kind and not told and (kind is AlertKind.WAITING or not new.attended):
             self._pending[pane] = News(kind, new, now)
+        self._observe_wait(old, new, now)
         if new.state is State.GONE:
             self._reported_at.pop(pane, None)
+
+    def _observe_wait(self, old: Agent | None, new: Agent, now: float) -> None:
+        if new.state is State.GONE or (old and new.finished != old.finished):
+            self._wait_told.discard(new.pane)
+        # A turn that follows the pane tells of the wait itself.
+        if new.retry and not (new.pane in self._wait_told or new.attended or self._followed(new.pane)):
+            self._pending.setdefault(new.pane, News(AlertKind.NOTICE, new, now))
 
     def due(self, agents: Sequence[Agent], now: float) -> tuple[list[News], list[News]]:
         """News to tell now, and news that a mute kept back."""
@@ -85,7 +97,9 @@ class AlertPolicy:
             agent = current.get(pane, news.agent)
             if self.is_muted(agent.name, now):
                 self._silenced.add(pane)
-            elif not (agent.attended or self._may_be_reported(news, now)):
+            elif not (agent.attended or self._may_be_reported(news, now) or _may_pass(news, now)):
+                if news.kind is AlertKind.NOTICE and news.agent.retry:
+                    self._wait_told.add(pane)
                 (missed if pane in self._silenced else fresh).append(self._pending.pop(pane))
         self._silenced &= self._pending.keys()
         return fresh, missed
@@ -107,9 +121,15 @@ def _news(old: Agent | None, new: Agent) -> AlertKind | None:
     return AlertKind.DONE if new.finished > old.finished and new.reply else None
 
 
+def _may_pass(news: News, now: float) -> bool:
+    return news.kind is AlertKind.NOTICE and now - news.at < BRIEF_WAIT and news.agent.retry is not None
+
+
 def _still_true(news: News, agent: Agent) -> bool:
     if news.kind is AlertKind.WAITING:
         return agent.prompt is not None
+    if news.kind is AlertKind.NOTICE and news.agent.retry:
+        return agent.retry is not None
     if news.kind is AlertKind.NOTICE:
         return (agent.state, agent.activity) == (news.agent.state, news.agent.activity)
     return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 import hud
-from gateway.journal.events import Event, TurnEvent, TurnExcerpt, TurnProgress
+from gateway.journal.events import Awaiting, Event, TurnEvent, TurnExcerpt, TurnProgress, TurnWaiting
 from gateway.settings import UpdateSettings
 from gateway.updates.wording import Wording, span
 from relay import Agent, State
@@ -12,6 +12,8 @@ from relay import Agent, State
 OBSERVED = "still thinking but it observed:"
 # A line this young may be half-drawn, or the start of the final answer.
 RIPE_SECONDS = 1.0
+# An agent that tries again looks at work for a moment, even if it fails again.
+RESUMED_SECONDS = 5.0
 MAX_EXCERPT_CHARS = 1000
 REQUESTED_LINES = 12
 MAX_REMEMBERED = 1000
@@ -35,6 +37,25 @@ class Narrator:
         self._untold: dict[str, hud.Finding] = {}
         self._said = {event.text for event in earlier if isinstance(event, TurnProgress)}
         self._excerpts = [event for event in earlier if isinstance(event, TurnExcerpt)]
+        # The line that told of a wait for a limit, until the wearer hears that it is over.
+        self._wait: str | None = None
+        for event in earlier:
+            if isinstance(event, TurnWaiting | TurnProgress):
+                limit = isinstance(event, TurnWaiting) and event.awaiting is Awaiting.LIMIT
+                self._wait = event.text if limit else None
+        self._waited_at = now
+
+    def limit_news(self, agent: Agent, now: float) -> TurnEvent | None:
+        """That the agent has begun to wait out a limit, or has gone on. Once, however often it retries."""
+        if retry := agent.retry:
+            self._waited_at = now
+            if self._wait is None or (retry.until and hud.fold(retry.until) not in self._wait):
+                self._wait = self._wording.retrying(agent.name, retry)
+                return TurnWaiting(awaiting=Awaiting.LIMIT, text=self._wait)
+        elif self._wait and agent.state is State.THINKING and now - self._waited_at >= RESUMED_SECONDS:
+            self._wait = None
+            return TurnProgress(text=self._wording.line(agent.name, "its wait is over; thinking again"))
+        return None
 
     def observe(self, agent: Agent, now: float, *, running: bool) -> list[TurnEvent]:
         """`running` is false while the note is queued behind other work, whose output is not its own."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 import hud
-from relay import Agent, State
+from relay import Agent, Retry, State
 
 DRAFT_OFFER = 'Say "send my draft" to send it.'
 
@@ -42,6 +42,11 @@ class Wording(Struct, frozen=True):
     def error(self, agent: str, detail: str | None) -> str:
         return self.line(agent, f"error: {detail or 'it stopped without an answer'}")
 
+    def retrying(self, agent: str, retry: Retry) -> str:
+        tail = f'It will go on by itself, unless you say "stop {agent}".'
+        cause = hud.cap(retry.cause, min(100, self.room(agent, retry.waiting, f"(). {tail}")))
+        return self.line(agent, f"{retry.waiting}{f' ({cause})' if cause else ''}. {tail}")
+
     def sent(self, agent: str, *, queued: bool, draft: str | None, restored: bool) -> str:
         receipt = "queued behind its current work" if queued else "sent"
         if draft is None:
@@ -55,6 +60,8 @@ class Wording(Struct, frozen=True):
 
     def status(self, agent: Agent) -> str:
         name = agent.name
+        if agent.retry:
+            return self.retrying(name, agent.retry)
         match agent.state:
             case State.THINKING if doing := "\n".join(agent.activity[-8:]).strip():
                 lead = "thinking. latest:"
@@ -74,13 +81,16 @@ class Wording(Struct, frozen=True):
 
     def fleet(self, agents: Sequence[Agent]) -> str:
         """Agents by state, those that need the wearer first. Longer than the cap for a large fleet."""
+        limited = [agent for agent in agents if agent.retry and not agent.prompt]
+        others = [agent for agent in agents if agent not in limited]
         groups = [
             f"{state}: {', '.join(names)}."
             for state in _FLEET_ORDER
-            if (names := [agent.name for agent in agents if agent.state is state])
+            if (names := [agent.name for agent in others if agent.state is state])
         ]
-        calm = not any(agent.state in _FLEET_ORDER[:3] for agent in agents)
-        return " ".join(["Nobody needs you.", *groups] if calm else groups)
+        waits = [f"{agent.name} is {agent.retry.waiting}." for agent in limited if agent.retry]
+        calm = not any(agent.state in _FLEET_ORDER[:3] for agent in others)
+        return " ".join(["Nobody needs you."] * calm + groups + waits)
 
     def _aside(self, detail: str | None) -> str:
         return f" ({hud.cap(detail, min(60, self.max_chars // 5))})" if detail else ""

@@ -48,6 +48,10 @@ class _Attachment(Struct):
     prompt: str | list[Part] | None = None
 
 
+class _Origin(Struct):
+    kind: str = ""
+
+
 class _Line(Struct, rename="camel"):
     type: str
     subtype: str = ""
@@ -55,6 +59,7 @@ class _Line(Struct, rename="camel"):
     content: str | list[Part] | None = None
     message: _Message | None = None
     attachment: _Attachment | None = None
+    origin: _Origin | str | None = None
     is_sidechain: bool = False
     is_meta: bool = False
     is_compact_summary: bool = False
@@ -84,8 +89,10 @@ def parse_claude_status(data: bytes | str) -> ClaudeStatus | None:
 def parse_claude_line(data: bytes | str) -> Entry | None:
     """A turn usually gives ENDED twice: with its reply, then without text. An early Escape gives no end."""
     line = decode(data, _LINE)
-    if line is None or line.is_sidechain or line.is_meta or line.is_compact_summary:
+    if line is None or line.is_sidechain or line.is_compact_summary:
         return None
+    if line.is_meta:
+        return Entry(EntryKind.CONTINUED) if line.origin == _Origin("auto-continuation") else None
     if line.type == "user" and line.message:
         return _typed(EntryKind.MESSAGE, text_of(line.message.content))
     if line.type == "assistant" and line.message:

@@ -21,6 +21,8 @@ class EntryKind(StrEnum):
     INTERRUPTED = "interrupted"
     # The turn is over, and `text` is the error.
     FAILED = "failed"
+    # The agent took up the turn that had failed, by itself.
+    CONTINUED = "continued"
 
 
 class Entry(Struct, frozen=True):

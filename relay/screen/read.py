@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from relay.profile import Profile, Region, Rule
-from relay.reading import Capture, Exchange, InputMode, Prompt, PromptKind, Reading, State
+from relay.reading import Capture, Exchange, InputMode, Prompt, PromptKind, Reading, Retry, State
 from relay.screen.blocks import find_starts, split_blocks
 from relay.screen.box import Box, BoxText, find_box, has_keyboard, read_box
 from relay.screen.conversation import Conversation, read_conversation
@@ -20,7 +21,13 @@ _BLOCKING_MODES = {
     InputMode.SHELL: "its input box is in shell mode",
 }
 
-Hit = tuple[Rule, str | None]
+
+class Hit(NamedTuple):
+    """A rule that holds, with the text of its named groups."""
+
+    rule: Rule
+    detail: str | None
+    until: str | None
 
 
 def read_screen(capture: Capture, profile: Profile) -> Reading:
@@ -42,13 +49,13 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
         talk = Conversation(status=talk.status)
     hits = _matching_rules(profile, _regions(capture, frame, box, talk, tail))
     state, rule, tentative, detail = _decide(dialog, box, hits)
-    mode = next((hit.mode for hit, _ in hits if hit.mode), InputMode.TEXT) if box else None
+    mode = next((hit.rule.mode for hit in hits if hit.rule.mode), InputMode.TEXT) if box else None
     text = read_box(frame, box, profile) if box else BoxText()
     turn = talk.exchanges[-1] if talk.exchanges else Exchange(message=None)
     prompt = dialog.prompt if dialog else None
     if state is State.WAITING and prompt is None:
         # It may be drawn over the conversation.
-        question = next(found for hit, found in hits if hit.state)
+        question = next(hit.detail for hit in hits if hit.rule.state)
         prompt, detail, turn = _unread_prompt(question, tail), None, Exchange(message=None)
     return Reading(
         state=state,
@@ -64,6 +71,7 @@ def read_screen(capture: Capture, profile: Profile) -> Reading:
         interrupted=turn.interrupted,
         blocked=_blocked(capture, state, hits, mode, focused=box is not None and has_keyboard(frame, box)),
         detail=detail,
+        retry=None if prompt else _retry(hits),
         activity=tuple(talk.activity),
         exchanges=tuple(talk.exchanges),
         queued=tuple(talk.queued),
@@ -120,7 +128,7 @@ def _left_of_cursor(frame: Frame) -> str:
 
 
 def _matching_rules(profile: Profile, regions: dict[Region, str]) -> list[Hit]:
-    """The rules that hold, highest priority first, each with the text of its `detail` group."""
+    """The rules that hold, highest priority first."""
     hits: list[Hit] = []
     for rule in profile.rules:
         matches: list[re.Match[str]] = []
@@ -130,16 +138,26 @@ def _matching_rules(profile: Profile, regions: dict[Region, str]) -> list[Hit]:
             matches.append(found)
         else:
             if not any(pattern.search(regions[region]) for region, pattern in rule.unless.items()):
-                details = (found.groupdict().get("detail") for found in matches)
-                hits.append((rule, next((squash(detail) for detail in details if detail), None)))
-    return sorted(hits, key=lambda hit: -hit[0].priority)
+                hits.append(Hit(rule, _group(matches, "detail"), _group(matches, "until")))
+    return sorted(hits, key=lambda hit: -hit.rule.priority)
+
+
+def _group(matches: list[re.Match[str]], name: str) -> str | None:
+    return next((squash(text) for found in matches if (text := found.groupdict().get(name))), None)
+
+
+def _retry(hits: list[Hit]) -> Retry | None:
+    hit = next((hit for hit in hits if hit.rule.state), None)
+    if hit is None or not hit.rule.retries:
+        return None
+    return Retry(cause=hit.detail or "", until=hit.until, needs_empty_box=hit.rule.stop_needs_empty_box)
 
 
 def _decide(dialog: Dialog | None, box: Box | None, hits: list[Hit]) -> tuple[State, str, bool, str | None]:
-    aside = next((detail for rule, detail in hits if detail and rule.state is None), None)
+    aside = next((detail for rule, detail, _ in hits if detail and rule.state is None), None)
     if dialog:
         return State.WAITING, f"dialog:{dialog.name}", False, aside
-    for rule, detail in hits:
+    for rule, detail, _ in hits:
         if rule.state is not None:
             return rule.state, rule.name, rule.tentative, detail or aside
     if box:
@@ -158,7 +176,7 @@ def _unread_prompt(question: str | None, tail: list[str]) -> Prompt:
 def _blocked(
     capture: Capture, state: State, hits: list[Hit], mode: InputMode | None, *, focused: bool
 ) -> str | None:
-    if reason := next((rule.blocked for rule, _ in hits if rule.blocked), None):
+    if reason := next((hit.rule.blocked for hit in hits if hit.rule.blocked), None):
         return reason
     if state is State.WAITING:
         return "a dialog is open"

@@ -23,6 +23,8 @@ from tests.support.tmux import TmuxServer, running, wait_for
 KINDS = ("claude", "codex", "gemini", "opencode")
 BIN = Path(__file__).parents[2] / ".tools" / "agents" / "node_modules" / ".bin"
 KEY = "invented-key-for-the-scripted-model-0123456789"
+# As `env`: Claude Code as someone with a subscription runs it.
+SUBSCRIBER = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": KEY, "CLAUDE_CODE_SUBSCRIPTION_TYPE": "max"}
 READY = {
     "claude": "❯\u00a0",
     "codex": "GPT-5.5 default",
@@ -100,6 +102,7 @@ def start_agent(
     *,
     args=(),
     config=None,
+    env=None,
     wait=True,
     careful=False,
     beside=None,
@@ -121,7 +124,8 @@ def start_agent(
     directory.mkdir(exist_ok=True)
     if careful:
         config = f"{config or ''}\n{CAREFUL[kind]}" if kind == "codex" else CAREFUL[kind] | (config or {})
-    env, flags = SET_UP[kind](home, directory, model.url, config)
+    usual, flags = SET_UP[kind](home, directory, model.url, config)
+    env = usual | (env or {})
     flags = [flag for flag in flags if not (daemon and flag == "--no-daemon")]
     path = dict.fromkeys([str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
     env |= {"HOME": home, "PATH": os.pathsep.join(path), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}

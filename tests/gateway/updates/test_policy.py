@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from gateway.updates.policy import AlertPolicy
-from relay import Agent, Prompt, PromptKind, State
+from relay import Agent, Prompt, PromptKind, Retry, State
 
 PROMPT = Prompt(id="p1", kind=PromptKind.PERMISSION, question="Proceed?")
 WAITING = {"state": State.WAITING, "prompt": PROMPT}
@@ -45,6 +45,19 @@ def test_two_hundred_tool_calls_push_only_waiting_error_and_done(desk):
     told += desk.change("agent3", 204, **DONE)
 
     assert told == [("agent1", "waiting"), ("agent2", "error"), ("agent3", "done")]
+
+
+def test_a_wait_for_a_limit_is_told_once_a_turn_unless_it_is_brief_or_a_note_tells_of_it(desk):
+    retrying, trying = {"state": State.WAITING, "retry": Retry()}, {"state": State.THINKING, "retry": None}
+    desk.followed.add("docs")
+    assert desk.change("docs", 0, **retrying) == []
+    assert desk.change("yams", 1, **retrying) + desk.change("yams", 3, **trying) + desk.due(20)[0] == []
+
+    assert desk.change("yams", 21, **retrying) + desk.due(30)[0] == [("yams", "notice")]
+    assert desk.change("yams", 31, **trying) + desk.change("yams", 32, **retrying) + desk.due(60)[0] == []
+
+    desk.change("yams", 61, **trying, finished=1)
+    assert desk.change("yams", 70, **retrying) + desk.due(80)[0] == [("yams", "notice")]
 
 
 def test_a_pane_being_worked_in_is_quiet_until_its_user_leaves_a_prompt_open(desk):

@@ -2,7 +2,7 @@ from gateway.journal.events import TurnExcerpt, TurnProgress
 from gateway.settings import UpdateSettings
 from gateway.updates.progress import Narrator
 from gateway.updates.wording import Wording
-from relay import Agent, State
+from relay import Agent, Retry, State
 
 ROUTINE = ("Let me run the tests.", "Bash(pytest -q)", "collected 42 items")
 FIRST = "FAILED tests/test_dates.py::test_leap_year - AssertionError: 28 ≠ 29"
@@ -29,6 +29,25 @@ def test_routine_work_brings_only_a_heartbeat_after_each_long_silence():
     assert [(now, event.text) for now, event in said] == [
         (90, "yams: still thinking after 90 s"),
         (180, "yams: still thinking after 3 min"),
+    ]
+
+
+def test_a_run_of_retries_is_one_wait_and_a_new_time_or_its_end_is_news():
+    narrator = Narrator(UpdateSettings(), Wording(300), (), 0)
+    retries = {now: Retry(cause=f"Overloaded, attempt {now}") for now in range(0, 10, 2)}
+    retries |= dict.fromkeys(range(10, 15), Retry(until="3pm"))
+
+    said = []
+    for now in range(30):
+        state = State.WAITING if now in retries else State.THINKING
+        agent = Agent(name="yams", kind="claude", pane="p", state=state, retry=retries.get(now))
+        if news := narrator.limit_news(agent, now):
+            said.append((now, news.text.partition(". It")[0]))
+
+    assert said == [
+        (0, "yams: waiting to retry (Overloaded, attempt 0)"),
+        (10, "yams: waiting until 3pm"),
+        (19, "yams: its wait is over; thinking again"),
     ]
 
 

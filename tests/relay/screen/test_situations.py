@@ -44,6 +44,22 @@ def test_a_usage_limit_is_an_error_with_its_reset_time():
     reading = claude("❯ go on\n\n● Looking.\n  ⎿  You've hit your limit · resets 3pm\n     (Europe/Paris)")
     assert (reading.state, reading.reply) == ("error", None)
     assert reading.detail == "You've hit your limit · resets 3pm (Europe/Paris)"
+    assert reading.retry is None
+
+
+@pytest.mark.parametrize(
+    ("words", "until"),
+    [
+        ("automatically at 5:06pm\n    · esc to cancel", "5:06pm"),
+        ("automatically at\n    5pm · esc to cancel", "5pm"),
+        ("shortly · esc to cancel", None),
+    ],
+)
+def test_a_limit_that_the_agent_waits_out_is_told_by_its_footer_alone(words, until):
+    notice = f"⚠ Usage limit reached · limit resets\n  5:06pm\n    Continuing {words}"
+    retry = claude("❯ go on\n  ⎿  You've hit your limit", footer=notice).retry
+    assert (retry.cause, retry.until) == ("Usage limit reached · limit resets 5:06pm", until)
+    assert claude(f"❯ quote it\n\n● It says:\n  {notice}\n\n✻ Worked for 1s").retry is None
 
 
 @pytest.mark.parametrize(
@@ -52,6 +68,7 @@ def test_a_usage_limit_is_an_error_with_its_reset_time():
         ("claude/retry_429_w80", "API error · retrying in 8s · attempt 1/10"),
         ("claude/truecolor_error_w47", "Credit balance too low"),
         ("codex/error_400_w47", "The request was too large to handle"),
+        ("gemini/error_429_w80", "Cooling down... Retrying in 4s"),
         ("gemini/error_401_w80", "API Error: Invalid API key"),
         ("opencode/error_429_w80", "Rate limit exceeded [retrying in 3s attempt #2]"),
     ],
