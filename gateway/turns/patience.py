@@ -1,4 +1,4 @@
-"""A turn's time limit, which does not run out while its agent waits for a usage limit to reset."""
+"""A turn's time limit, which does not run out while its agent waits out a rate limit."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,11 +11,11 @@ LOOKS = 10
 
 @asynccontextmanager
 async def patience(seconds: float, fleet: Fleet, pane: str) -> AsyncIterator[asyncio.Timeout]:
-    """The wearer was told when the wait ends, so the limit begins anew then."""
+    """The limit begins anew after a wait. A turn that gave up would leave its note to run unwatched."""
 
     async def renew(timeout: asyncio.Timeout) -> None:
         while timeout.when() is not None and not timeout.expired():
-            if (agent := fleet.at(pane)) and agent.retry and agent.retry.until:
+            if (agent := fleet.at(pane)) and agent.retry:
                 timeout.reschedule(asyncio.get_running_loop().time() + seconds)
             await asyncio.sleep(seconds / LOOKS)
 
