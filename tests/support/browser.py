@@ -31,6 +31,12 @@ LINGER = """async () => {
   for (let look = 0; look < 3; look++)
     await new Promise((go) => setTimeout(() => requestAnimationFrame(go), 200));
 }"""
+SCROLL_LENS = """() => {
+  const text = document.querySelector("#lens pre"), scroller = text.closest(".scroller");
+  const more = scroller && text.getBoundingClientRect().bottom > scroller.getBoundingClientRect().bottom;
+  if (more) scroller.scrollBy(0, 0.75 * scroller.clientHeight);
+  return more;
+}"""
 
 
 class Browser:
@@ -148,13 +154,30 @@ class Phone:
         with self.speaking(recording):
             pass
 
-    def read_prompt(self):
-        """Pages to its end, and waits until it may be approved."""
-        expect(self.lens).to_contain_text("waiting for your input")
-        expect(self.page.locator("#page-number")).to_have_text("1 / 2")
-        expect(self.button("No", "#lens-choices")).to_be_enabled()
+    def place(self):
+        """The page of the lens, and how many it has."""
+        return tuple(map(int, (self.page.locator("#page-number").text_content() or "1 / 1").split("/")))
+
+    def read_page(self):
+        """Scrolls through the page on the lens."""
+        self.page.evaluate("document.querySelector('#talk-pane .scroller')?.scrollTo(0, 0)")
         self.linger()
-        self.next_page()
+        while self.page.evaluate(SCROLL_LENS):
+            self.linger()
+
+    def read_lens(self):
+        """Reads from the page in front to the last one."""
+        self.read_page()
+        page, pages = self.place()
+        for number in range(page + 1, pages + 1):
+            self.next_page()
+            expect(self.page.locator("#page-number")).to_have_text(f"{number} / {pages}")
+            self.read_page()
+
+    def read_prompt(self):
+        """Reads the prompt on the lens, and waits until it may be approved."""
+        expect(self.button("No", "#lens-choices")).to_be_enabled()
+        self.read_lens()
         expect(self.button("Yes", "#lens-choices")).to_be_enabled()
 
     def card(self, agent):

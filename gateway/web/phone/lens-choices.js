@@ -1,16 +1,19 @@
-// The buttons under the lens, in step with the prompt that it shows.
+// The buttons under the lens, in step with the prompt that it shows. They unlock when the gateway says so, as
+// a spoken answer does.
 
 import { Choices, UNREAD_APPROVAL } from "./choices.js";
 import { byId, fill, same } from "./dom.js";
 
 export function showLensChoices(lens, fleet, outbox) {
   const place = byId("lens-choices");
+  // A button names its own card, even if the lens above it has been scrolled away.
   const ways = {
-    approveUnread: () => outbox.say(UNREAD_APPROVAL, lens.moment()),
+    claim: () => ({ saw_card: lens.screen.card }),
+    approveUnread: () => outbox.say(UNREAD_APPROVAL, { began: Date.now(), sawCard: lens.screen.card }),
   };
   let choices = null;
   const update = () => {
-    const { prompt_id, pages } = lens.screen;
+    const { prompt_id, pages, read } = lens.screen;
     const agent = fleet.agents.find(({ prompt }) => prompt && prompt.id === prompt_id);
     if (!same(agent?.prompt, choices?.prompt)) {
       choices = agent ? new Choices(agent.name, agent.prompt, ways) : null;
@@ -18,7 +21,7 @@ export function showLensChoices(lens, fleet, outbox) {
       place.dataset.key = prompt_id;
       fill(place, choices?.element);
     }
-    choices?.setRead(lens.readToEnd, `Read ${pages > 1 ? "every page" : "all of it"} to approve.`);
+    choices?.setRead(read, `Read ${pages > 1 ? "every page" : "all of it"} to approve.`);
   };
   lens.on("change", update);
   fleet.on("change", update);

@@ -1,22 +1,36 @@
-// The screen that the gateway wrapped and paged, and how much of it has been seen. Emits "change".
+// The screen that the gateway wrapped and paged. Emits "change".
+//
+// The page only reports what was in view. Whether that is enough for an approval is the gateway's to decide.
 
-import { byId, fill, h } from "./dom.js";
-import { Sight } from "./sight.js";
+import { byId, fill, h, same } from "./dom.js";
+import { inView, Sight } from "./sight.js";
 import { Signals } from "./signals.js";
 
 const SWIPE_PIXELS = 50;
-const REACTION_MS = 700;
+
+const content = ({ card, page, lines }) => [card, page, lines];
+
+/** The moment of words whose beginning nobody saw. */
+export const unseen = () => ({ began: Date.now(), sawCard: "" });
 
 export class Lens extends Signals {
-  screen = { lines: [], page: 1, pages: 1 };
+  screen = { lines: [], page: 1, pages: 1, card: "", read: false };
   #link;
-  #pagesSeen = 0;
-  #firstSeenAt = 0;
+  #text = null;
+  #sight = null;
+  /** The view of this connection that has been reported as drawn. */
+  #reported = null;
+  /** Whether the screen came over this connection, whose numbers mean nothing on another. */
+  #current = false;
 
   constructor(link) {
     super();
     this.#link = link;
     link.on("screen", (screen) => this.#show(screen));
+    link.on("down", () => {
+      this.#current = false;
+      this.#reported = null;
+    });
     for (const move of ["previous", "next"]) byId(move)?.addEventListener("click", () => this.turn(move));
     let from = null;
     byId("lens").addEventListener(
@@ -29,15 +43,9 @@ export class Lens extends Signals {
     });
   }
 
-  get readToEnd() {
-    return this.#pagesSeen >= this.screen.pages;
-  }
-
   /** What a note that begins now may be an answer to. */
   moment() {
-    const { prompt_id, page } = this.screen;
-    const seen = this.#pagesSeen >= page && performance.now() - this.#firstSeenAt >= REACTION_MS;
-    return { began: Date.now(), sawPrompt: (seen && prompt_id) || "" };
+    return this.#text && inView(this.#text) ? { began: Date.now(), sawCard: this.screen.card } : unseen();
   }
 
   turn(move) {
@@ -45,19 +53,25 @@ export class Lens extends Signals {
   }
 
   #show(screen) {
-    if (JSON.stringify(screen) === JSON.stringify(this.screen)) return;
-    if (screen.prompt_id !== this.screen.prompt_id || screen.pages !== this.screen.pages) this.#pagesSeen = 0;
+    const before = this.screen;
     this.screen = screen;
-    const text = h("pre", {}, screen.lines.join("\n"));
-    fill(byId("lens"), text);
-    byId("page-number").textContent = screen.pages > 1 ? `${screen.page} / ${screen.pages}` : "";
-    if (screen.prompt_id && screen.page === this.#pagesSeen + 1) {
-      new Sight(text, () => {
-        if (screen.page === 1) this.#firstSeenAt = performance.now();
-        this.#pagesSeen = screen.page;
-        this.emit("change");
-      });
+    this.#current = true;
+    if (!same(content(screen), content(before))) {
+      this.#text = h("pre", {}, screen.lines.join("\n"));
+      fill(byId("lens"), this.#text);
+      this.#sight = new Sight(this.#text, () => this.#report());
+      // On a short screen the arrows and the buttons are below the text, which is read from its top.
+      if (screen.prompt_id || screen.card === before.card) this.#text.closest(".scroller")?.scrollTo(0, 0);
     }
+    byId("page-number").textContent = screen.pages > 1 ? `${screen.page} / ${screen.pages}` : "";
+    this.#report();
     this.emit("change");
+  }
+
+  #report() {
+    const { view } = this.screen;
+    if (!this.#current || !this.#sight.seen || view === this.#reported) return;
+    this.#reported = view;
+    this.#link.send({ type: "drawn", view });
   }
 }

@@ -34,9 +34,8 @@ export class Link extends Signals {
     this.#leave(this.state === "down" ? "down" : "connecting");
     const socket = (this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`));
     socket.onopen = () => {
-      socket.send(
-        JSON.stringify({ type: "hello", token: recall("token"), profile: "phone", after: this.#seq }),
-      );
+      const hello = { type: "hello", token: recall("token"), profile: "phone", acks: true, after: this.#seq };
+      socket.send(JSON.stringify(hello));
     };
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     socket.onclose = () => this.#retry();

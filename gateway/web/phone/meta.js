@@ -4,7 +4,7 @@
 import { byId } from "./dom.js";
 import { Fleet } from "./fleet.js";
 import { showIdentity } from "./identity.js";
-import { Lens } from "./lens.js";
+import { Lens, unseen } from "./lens.js";
 import { showLensChoices } from "./lens-choices.js";
 import { Link } from "./link.js";
 import { Outbox } from "./outbox.js";
@@ -28,17 +28,19 @@ outbox.on("change", () => {
   const refused = outbox.notes.find((note) => note.state === "held" && note.text);
   if (!refused) return;
   toast(refused.reason);
-  field.value ||= refused.text;
+  if (!field.value)
+    [field.value, moment] = [refused.text, { began: refused.began, sawCard: refused.sawCard ?? "" }];
   outbox.discard(refused);
 });
 
 // The dictation sheet covers the lens, so a note answers what was there when it opened.
-for (const type of ["click", "keydown"])
-  field.addEventListener(type, () => field.value || (moment = lens.moment()));
-field.addEventListener("input", () => (moment ??= { began: Date.now(), sawPrompt: "" }));
+const begin = () => field.value || (moment = lens.moment());
+field.addEventListener("click", begin);
+field.addEventListener("keydown", ({ key }) => key.startsWith("Arrow") || begin());
+field.addEventListener("input", () => (moment ??= unseen()));
 byId("compose").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (field.value.trim()) outbox.say(field.value, moment ?? lens.moment());
+  if (field.value.trim()) outbox.say(field.value, moment ?? unseen());
   field.value = "";
   moment = null;
 });

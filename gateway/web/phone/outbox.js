@@ -18,6 +18,12 @@ const CUT = "The recording was cut off.";
 // randomUUID is missing on a page that is not HTTPS.
 const newId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
 
+/** When the note began, and what was in view then. A note that an earlier release stored has `sawPrompt`. */
+const circumstances = ({ began, sawCard, sawPrompt }) => ({
+  age: Math.max(0, Date.now() - began) / 1000,
+  ...(sawCard === undefined ? { saw_prompt: sawPrompt } : { saw_card: sawCard }),
+});
+
 export class Outbox extends Signals {
   notes = [];
   #link;
@@ -52,7 +58,7 @@ export class Outbox extends Signals {
     return this.#live.has(note.id);
   }
 
-  /** `moment` is `{began, sawPrompt}`: when the user began, and the prompt that was in view then. */
+  /** `moment` is `{began, sawCard}`: when the user began, and the card that was in view then. */
   say(text, moment) {
     const note = this.#add({ text, state: "ready", ...moment }, { type: "text", text });
     this.#finish(note);
@@ -96,8 +102,9 @@ export class Outbox extends Signals {
       pieces: [],
       ...fields,
     };
-    const first = this.notes.every((other) => other.state === "held" || this.isLive(other));
-    if (first && this.#link.send({ ...frame, id: note.id, saw_prompt: note.sawPrompt }))
+    // Even a live note before it may yet have to be uploaded, and must not be overtaken.
+    const first = this.notes.every((other) => other.state === "held");
+    if (first && this.#link.send({ ...frame, id: note.id, ...circumstances(note) }))
       this.#live.set(note.id, null);
     this.notes.push(note);
     return note;
@@ -172,11 +179,7 @@ export class Outbox extends Signals {
 
   /** Whether the gateway gave its verdict on the note. */
   async #upload(note) {
-    const fields = {
-      id: note.id,
-      saw_prompt: note.sawPrompt,
-      age: Math.max(0, Date.now() - note.began) / 1000,
-    };
+    const fields = { id: note.id, ...circumstances(note) };
     let body = { text: note.text, ...fields };
     if (note.rate) {
       body = new FormData();

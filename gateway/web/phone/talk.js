@@ -1,6 +1,7 @@
 // The talk button, its level meter, the live transcript and the text box.
 
 import { byId, h } from "./dom.js";
+import { unseen } from "./lens.js";
 import { NO_MICROPHONE } from "./microphone.js";
 import { toast } from "./toast.js";
 
@@ -110,6 +111,19 @@ function wireButton(recorder, moment) {
   });
 }
 
+/** A typed note answers what was in view at its first keystroke, not what is there when it is sent. */
+function wireBox(moment, send) {
+  const field = byId("compose").elements.text;
+  let begun = null;
+  field.addEventListener("input", () => (begun = field.value ? (begun ?? moment()) : null));
+  byId("compose").addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (field.value.trim()) send(field.value, begun ?? unseen());
+    field.value = "";
+    begun = null;
+  });
+}
+
 export function showTalk(link, recorder, outbox, lens) {
   const follow = showTranscript(link, recorder, outbox);
   recorder.on("problem", toast);
@@ -120,10 +134,8 @@ export function showTalk(link, recorder, outbox, lens) {
     showMeter(recorder);
     wireButton(recorder, () => lens.moment());
   }
-  byId("compose").addEventListener("submit", (event) => {
-    event.preventDefault();
-    const { value } = event.target.elements.text;
-    if (value.trim()) follow(outbox.say(value, lens.moment()));
-    event.target.reset();
-  });
+  wireBox(
+    () => lens.moment(),
+    (text, moment) => follow(outbox.say(text, moment)),
+  );
 }

@@ -68,7 +68,9 @@ export function guardTaps() {
     (event) => {
       const control = event.target.closest(CONTROLS);
       // A click from a keyboard or a screen reader has no press before it.
-      if (!control || (event.detail ? pressedAt : event.timeStamp) >= byControl.get(control)) return;
+      const aimedAt = (event.detail && pressedAt) || event.timeStamp;
+      pressedAt = 0;
+      if (!control || aimedAt >= byControl.get(control)) return;
       event.preventDefault();
       event.stopPropagation();
       toast("that had just moved or changed, so nothing was done");

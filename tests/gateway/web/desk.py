@@ -1,7 +1,8 @@
 """A gateway with practice agents, and its page as a user handles it."""
 
+from tests.faults.rig import PROFILE
 from tests.support.browser import Meta, Phone
-from tests.support.gateway import RECORDINGS
+from tests.support.gateway import RECORDINGS, Gateway
 
 AGENTS = ("yams", "life_manager", "docs")
 YES = RECORDINGS.parent / "commands" / "Yes-john.flac"
@@ -15,6 +16,12 @@ host = "127.0.0.1"
 width = 40
 lines = 4
 """
+
+
+def knowing_fakes(tmux, config=""):
+    gateway = Gateway(tmux, config)
+    (gateway.folder / "murmux" / "profiles" / "fake.toml").write_text(PROFILE)
+    return gateway
 
 
 class Desk:

@@ -6,11 +6,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.faults.rig import PROFILE
-from tests.gateway.web.desk import Desk
+from tests.gateway.web.desk import Desk, knowing_fakes
 from tests.support.browser import until
 from tests.support.fakes import Fake
-from tests.support.gateway import Gateway
 from tests.support.tmux import TmuxServer, wait_for
 
 WATCH_SPOT = """(button) => {
@@ -30,9 +28,7 @@ REACTION_SECONDS = 0.3
 def shared_desk(chromium):
     with TmuxServer() as tmux:
         tmux.window("shell")
-        gateway = Gateway(tmux)
-        (gateway.folder / "murmux" / "profiles" / "fake.toml").write_text(PROFILE)
-        with gateway:
+        with knowing_fakes(tmux) as gateway:
             yield Desk(chromium, tmux, {}, gateway)
 
 
