@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from relay.errors import ChoiceError, NotSent, NotTaken, PromptGone
 from relay.formats import landmarks
 from relay.input_box import Aside, Condition, InputBox, way_aside
-from relay.reading import Option, Prompt, PromptKind, Reading, Role, State
+from relay.reading import ESCAPE, UNREAD, Option, Prompt, PromptKind, Reading, Role, State
 from relay.screen import choose
 from relay.settings import RelaySettings
 from relay.text import bare, gained_lines, pastes
 
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
+_APPROVING = (Role.APPROVE, Role.GRANT)
 _QUESTIONS = (PromptKind.CHOICE, PromptKind.MULTIPLE)
 # Claude ignores a key in the first moments of a dialog.
 _DEAF_SECONDS = 0.35
@@ -38,7 +39,7 @@ class Answering:
 
     async def answer(self, prompt_id: str, choices: Sequence[str], text: str | None) -> str:
         pane = self._pane
-        seen = await pane.until(lambda seen: seen.state is not State.UNKNOWN, 0.5)
+        seen = await pane.until(_is_read, 2)
         prompt = pane.tracker.prompt_in(seen) if seen else None
         if prompt is None or prompt.id != prompt_id:
             raise PromptGone(_GONE)
@@ -48,6 +49,11 @@ class Answering:
             raise NotTaken("tmux would not pass a key to its pane alone: answer at the desk")
         options = await self._options(choices, text)
         await self._focus()
+        if prompt.role(options[0]) in _APPROVING:
+            # The next dialog may differ from this one only in what is off screen.
+            await pane.look(afresh=True)
+            if not ((seen := await pane.until(_is_read, 2)) and self._is_same(seen)):
+                raise PromptGone(_GONE)
         if prompt.kind is PromptKind.MULTIPLE:
             await self._tick(options, text)
         else:
@@ -101,8 +107,8 @@ class Answering:
         if option.free_text and text:
             await self._write(option, text)
             await self._press(*self._keys.submit)
-        elif option.free_text and self._prompt.kind in _APPROVALS:
-            await self._press("Escape")
+        elif option.key == ESCAPE or (option.free_text and self._prompt.kind in _APPROVALS):
+            await self._press(ESCAPE)
         else:
             await self._activate(option)
 
@@ -186,7 +192,7 @@ class Answering:
         return await self._pane.until(moved, seconds) is not None
 
     async def _press(self, *keys: str, at: Option | None = None) -> None:
-        pane, prompt = self._pane, self._prompt
+        pane = self._pane
         await asyncio.sleep(pane.tracker.focused_at + _DEAF_SECONDS - time.monotonic())
 
         def ready(seen: Reading) -> bool:
@@ -195,6 +201,7 @@ class Answering:
 
         async def press() -> bool:
             self.pressed, self._at_key = True, pane.reading
+            prompt = pane.drawn.prompt or self._prompt
             return await pane.press(
                 *keys, showing=landmarks(pane.text, f"{prompt.question}\n{prompt.detail}")
             )
@@ -210,12 +217,18 @@ class Answering:
         pane = self._pane
 
         def closed(seen: Reading) -> bool:
-            if seen.state is State.UNKNOWN:
-                return False
             # The same thing may be asked again before any frame shows the gap.
-            return not self._is_same(seen) or gained_lines(self._at_key.activity, seen.activity)
+            printed = gained_lines(self._at_key.activity, seen.activity)
+            return _is_read(seen) and (printed or not self._is_same(seen))
 
-        if not await pane.until(closed, self._patience / 2):
+        for share in (1 / 8, 3 / 8):
+            await pane.until(closed, self._patience * share)
+            if self._is_same(pane.reading):
+                # So may a call that only looks the same.
+                await pane.look(afresh=True)
+            if closed(pane.reading):
+                break
+        else:
             raise NotTaken("the prompt is still open: it did not react to the key")
         if self._is_same(pane.reading):
             pane.tracker.retire_prompt()
@@ -275,11 +288,15 @@ def pick_options(prompt: Prompt, choices: Sequence[str], text: str | None) -> li
     for option in options:
         if option.free_text and not text and prompt.kind not in _APPROVALS:
             raise ChoiceError(f'"{option.label}" needs your words: give them with the answer')
-        if not prompt.whole and prompt.role(option) in (Role.APPROVE, Role.GRANT):
+        if not prompt.whole and prompt.role(option) in _APPROVING:
             raise ChoiceError(
-                "part of it is not on screen, so it can only be denied here: approve it at the desk"
+                "part of it cannot be read, so it can only be denied here: approve it at the desk"
             )
     return options
+
+
+def _is_read(seen: Reading) -> bool:
+    return seen.state is not State.UNKNOWN and not (seen.prompt and seen.prompt.id == UNREAD)
 
 
 def _selected(prompt: Prompt) -> Option | None:

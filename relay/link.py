@@ -20,6 +20,8 @@ class Link:
         self._on_output = on_output
         self._on_change = on_change
         self._clients: list[Control] = []
+        # Held while a window is stretched, since panes may share one.
+        self.resizing = asyncio.Lock()
 
     @property
     def sessions(self) -> set[str | None]:

@@ -5,7 +5,9 @@ import contextlib
 import os
 import shlex
 import shutil
+import sqlite3
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,6 +34,10 @@ _SSH_DEFAULTS = (
 )
 # A login script may print, so a script's own output starts after this line.
 _BEGIN = b"murmux-begin\n"
+_QUERY = (
+    "import sqlite3, sys; link = sqlite3.connect(sys.argv[1], uri=True); "
+    "sys.stdout.buffer.write(link.execute(sys.argv[2]).fetchone()[0].encode())"
+)
 
 
 class Machine:
@@ -42,7 +48,7 @@ class Machine:
     def __init__(self, socket: str | None, timeout: float) -> None:
         self.timeout = timeout
         self._socket = socket
-        self._tmux = "tmux"
+        self.tmux_program = "tmux"
 
     @property
     def env(self) -> dict[str, str]:
@@ -51,7 +57,7 @@ class Machine:
     def tmux_argv(self, *args: str) -> list[str]:
         # -N: never start a server.
         socket = ["-S", self._expand(self._socket)] if self._socket else []
-        return self._argv([self._tmux, "-u", "-N", *socket, *args])
+        return self._argv([self.tmux_program, "-u", "-N", *socket, *args])
 
     async def tmux(self, *args: str) -> str:
         status, output, error = await self._run(self.tmux_argv(*args))
@@ -60,7 +66,7 @@ class Machine:
         return output.decode(errors="replace")
 
     async def processes(self) -> ProcessTable:
-        table = ProcessTable((await self._shell(PS)).decode(errors="replace"))
+        table = ProcessTable((await self.shell(PS)).decode(errors="replace"))
         if not table:
             raise LinkLost("ps lists no processes: install procps")
         return table
@@ -114,6 +120,21 @@ class Machine:
 
         return await asyncio.to_thread(look)
 
+    async def query(self, database: str, sql: str) -> bytes:
+        """The one text that `sql` selects from an SQLite file; empty if it cannot be had."""
+
+        def look() -> bytes:
+            address = f"{Path(database).as_uri()}?mode=ro"
+            deadline = time.monotonic() + self.timeout
+            try:
+                with contextlib.closing(sqlite3.connect(address, uri=True, timeout=self.timeout)) as link:
+                    link.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+                    return str(link.execute(sql).fetchone()[0]).encode()
+            except sqlite3.Error:
+                return b""
+
+        return await asyncio.to_thread(look)
+
     async def close(self) -> None:
         """Give up whatever keeps the host within reach."""
 
@@ -123,7 +144,7 @@ class Machine:
     def _expand(self, path: str) -> str:
         return str(Path(path).expanduser())
 
-    async def _shell(self, script: str) -> bytes:
+    async def shell(self, script: str) -> bytes:
         script = f"printf '%s' '{_BEGIN.decode()}'\n{script}\n"
         _, output, error = await self._run(self._argv(["sh", "-s"]), script.encode())
         _, begun, output = output.partition(_BEGIN)
@@ -160,19 +181,19 @@ class RemoteMachine(Machine):
     def __init__(self, host: HostSettings, timeout: float) -> None:
         super().__init__(host.socket, timeout)
         # Words reach the host quoted, in a shell that starts in the home folder.
-        self._tmux = f".{host.tmux[1:]}" if host.tmux.startswith("~/") else host.tmux
+        self.tmux_program = f".{host.tmux[1:]}" if host.tmux.startswith("~/") else host.tmux
         self._host = host
         self._folder: str | None = None
 
     async def runs(self, pids: Sequence[int]) -> set[int]:
         if not pids:
             return set()
-        listing = await self._shell(f"ps -o pid= -o stat= -p {','.join(map(str, pids))}")
+        listing = await self.shell(f"ps -o pid= -o stat= -p {','.join(map(str, pids))}")
         rows = (line.split() for line in listing.decode(errors="replace").splitlines())
         return {int(row[0]) for row in rows if len(row) == 2 and row[1][0] not in "TtZX"}
 
     async def folder(self, pid: int, variable: str, default: str) -> str:
-        found = await self._shell(
+        found = await self.shell(
             f"own() {{ tr '\\0' '\\n' < /proc/{pid}/environ | sed -n \"s/^$1=//p\"; }} 2>/dev/null\n"
             f"named=$(own {shlex.quote(variable)}); home=$(own HOME)\n"
             f'printf %s "${{named:-${{home:-$HOME}}/{default}}}"'
@@ -180,7 +201,7 @@ class RemoteMachine(Machine):
         return found.decode(errors="replace")
 
     async def open_files(self, pids: Sequence[int]) -> list[str]:
-        found = await self._shell(
+        found = await self.shell(
             f"for pid in {' '.join(map(str, pids))}; do\n"
             "if [ -d /proc/$pid ]; then ls -l /proc/$pid/fd | sed -n 's/.* -> //p'\n"
             "else lsof -Fn -p $pid | sed -n 's/^n//p'; fi; done"
@@ -188,11 +209,11 @@ class RemoteMachine(Machine):
         return found.decode(errors="replace").splitlines()
 
     async def find(self, folder: str, name: str) -> str | None:
-        found = await self._shell(f"ls -d {shlex.quote(folder)}/*/{shlex.quote(name)} | head -n 1")
+        found = await self.shell(f"ls -d {shlex.quote(folder)}/*/{shlex.quote(name)} | head -n 1")
         return found.decode(errors="replace").strip() or None
 
     async def read(self, path: str, offset: int, limit: int) -> tuple[int, bytes] | None:
-        found = await self._shell(
+        found = await self.shell(
             f'file={shlex.quote(path)}; [ -r "$file" ] || exit; size=$(wc -c < "$file"); start={offset}\n'
             f"[ $start -gt $size ] && start=0\n"
             f"[ $((size - start)) -gt {limit} ] && start=$((size - {limit}))\n"
@@ -200,6 +221,13 @@ class RemoteMachine(Machine):
         )
         start, _, data = found.partition(b"\n")
         return (int(start), data) if start.isdigit() else None
+
+    async def query(self, database: str, sql: str) -> bytes:
+        # Most hosts have one of the two.
+        words = shlex.join([f"{Path(database).as_uri()}?mode=ro", sql])
+        return await self.shell(
+            f"sqlite3 -init /dev/null {words} </dev/null || python3 -I -c {shlex.quote(_QUERY)} {words}"
+        )
 
     async def close(self) -> None:
         if self._folder:

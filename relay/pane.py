@@ -6,8 +6,12 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from relay.agent import Agent
+from relay.call_files import CallFiles
 from relay.control import command_line
 from relay.errors import LinkLost, PaneGone, RelayError, TmuxRefused
 from relay.formats import ROW, Row, parse_row, plain, unchanged
@@ -15,11 +19,14 @@ from relay.link import Link
 from relay.machine import Machine
 from relay.processes import Found
 from relay.profile import Profile
-from relay.reading import Capture, Reading, State
+from relay.reading import Capture, Excerpt, Prompt, Reading, State
 from relay.record import Record
 from relay.record_files import RecordFiles
 from relay.screen import read_screen
+from relay.stretch import stretched
 from relay.tracker import AT_REST, Tracker
+from relay.unfolding import Unfolding
+from relay.whole_call import WholeCall
 
 # The least time between two looks: while keys are pressed, while an answer is awaited, and otherwise.
 DRIVEN, AWAITED, UNATTENDED = 0.012, 0.08, 0.6
@@ -49,7 +56,8 @@ class Pane:
         self.watch = secrets.token_hex(4)
         self.tracker = Tracker(self.watch)
         self.capture = Capture(screen="")
-        self.reading = _unseen("it has not been read yet")
+        # `drawn` is the screen alone; in `reading`, its prompt has the whole call.
+        self.reading = self.drawn = _unseen("it has not been read yet")
         self.record = Record()
         # What tmux called the pane's foreground when `ps` last showed the agent there; None while in doubt.
         self.command: str | None = row.command
@@ -65,6 +73,8 @@ class Pane:
         self._link, self._machine = link, machine
         self._records = RecordFiles(machine, profile.process.records)
         self._recorded_at = 0.0
+        self._call = WholeCall(CallFiles(machine, profile.process.records), self._unfold, self._folder)
+        self._unfolded = False
         self._on_change, self._on_doubt = on_change, on_doubt
         self._looking = asyncio.Lock()
         self._looked = asyncio.Event()
@@ -106,8 +116,11 @@ class Pane:
             self._gap = min(self._gap * 2, UNATTENDED) if since < self._gap + 0.25 else _FIRST_GAP
         self._look_in(max(_BURST, min(self._gap, *self._paces) - since))
 
-    async def look(self) -> Reading:
-        """Read the pane now. A pane that cannot be read is unknown and blocked; one that is gone raises."""
+    async def look(self, *, afresh: bool = False) -> Reading:
+        """Read the pane now. A pane that cannot be read is unknown and blocked; one that is gone raises.
+
+        With `afresh`, an open dialog's whole call is read again too.
+        """
         async with self._looking:
             self.check()
             if self._timer:
@@ -115,10 +128,12 @@ class Pane:
                 self._timer = None
             self.looked_at = time.monotonic()
             try:
-                await self._read()
+                await self._read(afresh=afresh or not self.tracker.since)
             except (LinkLost, TmuxRefused) as error:
                 self._on_doubt()
                 self.lose_sight(str(error), reachable=isinstance(error, TmuxRefused))
+            finally:
+                self._unfolded = False
             self.check()
             return self.reading
 
@@ -148,13 +163,13 @@ class Pane:
 
     async def press(self, *keys: str, showing: Sequence[str] = ()) -> bool:
         """Press keys if the pane is still as last seen. False: nothing was sent."""
-        return await self._guarded([], ["send-keys", "-t", self.row.id, "--", *keys], [], showing)
+        return not self._unfolded and await self._press(self.row, keys, showing)
 
     async def paste(self, text: str, showing: Sequence[str] = ()) -> bool:
         name = f"murmux-{secrets.token_hex(6)}"
         paste = ["paste-buffer", "-p", "-r", "-d", "-b", name, "-t", self.row.id]
         load, drop = ["set-buffer", "-b", name, "--", text], ["delete-buffer", "-b", name]
-        return await self._guarded([load], paste, [drop], showing)
+        return not self._unfolded and await self._guarded(self.row, [load], paste, [drop], showing)
 
     async def read_record(self) -> Record:
         async with self._looking:
@@ -206,34 +221,60 @@ class Pane:
         self.tracker.blind(time.monotonic(), State.GONE)
         self._announce()
 
-    async def _read(self) -> None:
+    async def _read(self, *, afresh: bool) -> None:
         if self.command is None:
             return
         row, capture = await self._capture()
         if row.command != self.command or not (self._machine.remote or await self._runs()):
             self._doubt()
             return
-        seen = self.reading if capture == self.capture else read_screen(capture, self.profile)
+        seen = self.drawn if capture == self.capture else read_screen(capture, self.profile)
         # An agent that draws inline may have the top of its reply, or of a tall box, in tmux's history.
         cut = seen.state is State.UNKNOWN or (seen.state in AT_REST and not seen.reply_whole)
-        if cut and seen is not self.reading and row.history and not row.alternate:
+        if cut and seen is not self.drawn and row.history and not row.alternate:
             longer = await self._capture(min(row.history, _HISTORY_LINES))
             if not (whole := read_screen(longer[1], self.profile)).prompt:
                 (row, capture), seen = longer, whole
         now = time.monotonic()
         if seen.state in AT_REST or seen.tentative or now - self._recorded_at > _RECORD_SECONDS:
-            needed = seen is not self.reading and bool(seen.reply) and not seen.reply_whole
+            needed = seen is not self.drawn and bool(seen.reply) and not seen.reply_whole
             self.record, self._recorded_at = await self._records.read(self.found.family, needed=needed), now
+        drawn = seen
+        if seen.prompt:
+            seen = replace(
+                seen, prompt=await self._call.complete(seen.prompt, self.found.family, afresh=afresh)
+            )
+            if self._unfolded:
+                # That took a while, and moved the cursor.
+                self._unfolded = False
+                await self._read(afresh=False)
+                return
+            now = time.monotonic()
+        elif seen.state is not State.UNKNOWN:
+            self._call.forget()
         if self.gone or row.command != self.command:
             return
         if seen.mode is not None and seen.draft != self.draft and not self._editing:
             self.draft_changed_at = now if self.tracker.since else 0.0
             self.draft = seen.draft
         self.row, self.capture, self.reading, self.reachable = row, capture, seen, True
+        self.drawn = drawn
         self.tracker.observe(seen, self.record, now)
-        if self.tracker.wake_at is not None:
-            self._look_in(self.tracker.wake_at - time.monotonic())
+        for wake_at in filter(None, (self.tracker.wake_at, self._call.wake_at if seen.prompt else None)):
+            self._look_in(wake_at - time.monotonic())
         self._announce()
+
+    async def _unfold(self, shown: Prompt) -> Excerpt | None:
+        self._unfolded = True
+        if not self.attended:
+            await self._run(["copy-mode", "-q", "-t", self.row.id])
+        stretch = partial(stretched, self._link, self._machine.tmux_program, self.row.id)
+        return await Unfolding(self.profile, self._capture, self._press, stretch).read(shown)
+
+    async def _folder(self) -> str:
+        return "\n".join(
+            await self._run(["display-message", "-p", "-t", self.row.id, "#{pane_current_path}"])
+        )
 
     async def _capture(self, history: int = 0) -> tuple[Row, Capture]:
         pane = self.row.id
@@ -256,10 +297,17 @@ class Pane:
             width=row.width,
         )
 
+    async def _press(self, row: Row, keys: Sequence[str], showing: Sequence[str]) -> bool:
+        return await self._guarded(row, [], ["send-keys", "-t", row.id, "--", *keys], [], showing)
+
     async def _guarded(
-        self, first: list[list[str]], then: list[str], otherwise: list[list[str]], showing: Sequence[str]
+        self,
+        row: Row,
+        first: list[list[str]],
+        then: list[str],
+        otherwise: list[list[str]],
+        showing: Sequence[str],
     ) -> bool:
-        row = self.row
         self.check()
         if row.command != self.command or not await self._runs():
             self._doubt()

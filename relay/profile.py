@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from relay.profile_driving import Delivery, Keys, Process
-from relay.reading import InputMode, PromptKind, State
+from relay.reading import InputMode, PromptKind, State, Subject
 
 Count = Annotated[int, Meta(ge=0, le=1000)]
 Regex = Pattern[str]
@@ -140,6 +140,8 @@ class DialogLayout(Section, frozen=True, kw_only=True):
     row: Regex | None = None
     # Shown while some options are scrolled out of sight.
     more: Regex | None = None
+    # A hint which says that Escape refuses, for when the option that does is out of sight.
+    escape: Regex | None = None
     # Found under the options while the selected one is being typed into.
     typing: Regex | None = None
     # Matches every line of the dialog over its options.
@@ -163,6 +165,27 @@ class PromptRule(Section, frozen=True, kw_only=True):
     begins: Regex | None = None
     # Removed from the body: parts that change while the question stays the same.
     chrome: Regex | None = None
+
+
+class CallRule(Section, frozen=True, kw_only=True):
+    """Finds the call in a dialog that asks for leave. The first that matches counts."""
+
+    name: str
+    subject: Subject
+    # Matches all of the dialog over its options, with groups `body`, `target`, `question` and `note...`.
+    match: Regex
+    # Removed from the body.
+    chrome: Regex | None = None
+    # The dialog shortens the call without saying so.
+    partial: bool = False
+    # From the sign of a diff's line to its text.
+    sign_columns: Annotated[int, Meta(ge=1, le=8)] = 1
+    # Keys that show more of the call and put it away again, and what is on screen in between.
+    open: tuple[str, ...] = ()
+    close: tuple[str, ...] = ()
+    is_open: Regex | None = None
+    # Finds the whole call on that screen, with the same groups, if it is no longer in a dialog of this look.
+    opened: Regex | None = None
 
 
 class Answers(Section, frozen=True, kw_only=True):
@@ -194,6 +217,8 @@ class Profile(Section, frozen=True, kw_only=True):
     noise: tuple[Regex, ...] = ()
     # Columns at the right that the conversation never reaches.
     margin: Count = 0
+    # The width that its pane is given while a call is read from the screen.
+    widest: Annotated[int, Meta(ge=50, le=1000)] = 300
     # Where the agent may break a word, searched in the two halves with a line break between them.
     word_breaks: Regex | None = None
     rules: tuple[Rule, ...] = ()
@@ -202,6 +227,7 @@ class Profile(Section, frozen=True, kw_only=True):
     blocks: tuple[BlockRule, ...] = ()
     dialogs: tuple[DialogLayout, ...] = ()
     prompts: tuple[PromptRule, ...] = ()
+    calls: tuple[CallRule, ...] = ()
     answers: Answers = field(default_factory=Answers)
     process: Process = field(default_factory=Process)
     keys: Keys = field(default_factory=Keys)

@@ -12,7 +12,7 @@ class Process(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Searched in the path of that program or script, for those whose name says nothing.
     command_line: Pattern[str] | None = None
     # The kind of files in which it records its conversation.
-    records: Literal["claude", "codex", "none"] = "none"
+    records: Literal["claude", "codex", "gemini", "opencode", "none"] = "none"
 
 
 class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

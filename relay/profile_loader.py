@@ -15,7 +15,7 @@ from relay.screen.shell import is_shell
 
 Table = dict[str, Any]
 
-_NAMED_LISTS = ("rules", "boxes", "blocks", "dialogs", "prompts")
+_NAMED_LISTS = ("rules", "boxes", "blocks", "dialogs", "prompts", "calls")
 _ADDED_LISTS = ("noise", "marks", "overlays")
 _MAX_BYTES = 256 * 1024
 

@@ -59,6 +59,10 @@ class Role(StrEnum):
     WORDS = "words"
 
 
+# The key of an option that is no row of the dialog.
+ESCAPE = "Escape"
+
+
 class Option(Struct, frozen=True, kw_only=True):
     """One row of a dialog."""
 
@@ -74,6 +78,30 @@ class Option(Struct, frozen=True, kw_only=True):
     means: Literal["yes", "no"] | None = None
     # A row such as Submit or Next, which is no answer by itself.
     button: bool = False
+
+
+class Excerpt(Struct, frozen=True, kw_only=True):
+    """What a dialog shows of the call that it asks about."""
+
+    # The entry of the profile's `calls` that found it.
+    rule: str = ""
+    # EDIT also where the screen does not say whether the file is new.
+    subject: Subject = Subject.OTHER
+    question: str = ""
+    target: str = ""
+    # The agent's reasons and warnings.
+    notes: tuple[str, ...] = ()
+    # The lines as drawn, without empty ones; and their text with the wrapping undone.
+    rows: tuple[str, ...] = ()
+    text: str = ""
+    whole: bool = True
+    # A line reached the edge, so `text` may have a space for a line break.
+    wrapped: bool = False
+    sign_columns: int = 1
+
+
+# The id of a prompt whose call is still being read. It is not shown to anyone.
+UNREAD = ""
 
 
 class Prompt(Struct, frozen=True, kw_only=True):
@@ -96,6 +124,8 @@ class Prompt(Struct, frozen=True, kw_only=True):
     horizontal: bool = False
     # False while keys would go to the input box instead.
     focused: bool = True
+    # Only until the whole call has taken its place.
+    excerpt: Excerpt | None = None
 
     def role(self, option: Option) -> Role:
         if self.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE):

@@ -6,16 +6,24 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from relay.evidence import parse_claude_line, parse_claude_status, parse_codex_line
+from relay.evidence import ClaudeStatus, parse_claude_line, parse_claude_status, parse_codex_line
 from relay.machine import Machine
 from relay.reading import State
 from relay.record import Record, with_entry
 
-_MAX_READ = 2 << 20
+MAX_READ = 2 << 20
 _MAX_STATUS = 1 << 16
 _ROLLOUT = re.compile(r"/rollout-[^/]*\.jsonl$")
 _BUSY = {State.THINKING: True, State.WAITING: True, State.IDLE: False}
 _SEARCH_SECONDS = 1.0
+
+
+async def claude_status(machine: Machine, folder: str, pids: Sequence[int]) -> ClaudeStatus | None:
+    for pid in pids[:3]:
+        read = await machine.read(f"{folder}/sessions/{pid}.json", 0, _MAX_STATUS)
+        if read and (status := parse_claude_status(read[1])) and status.pid == pid:
+            return status
+    return None
 
 
 class RecordFiles:
@@ -29,7 +37,7 @@ class RecordFiles:
 
     async def read(self, pids: Sequence[int], *, needed: bool = False) -> Record:
         """`needed`: the screen lacks something, so a file that is not known yet is looked for at once."""
-        if self._kind == "none":
+        if self._kind not in ("claude", "codex"):
             return self._record
         busy = None
         if self._kind == "claude":
@@ -38,17 +46,13 @@ class RecordFiles:
             await self._find_rollout(pids)
         if (self._path or "") != self._record.source:
             self._record = Record(source=self._path or "")
-        if self._path and (read := await self._machine.read(self._path, self._record.offset, _MAX_READ)):
+        if self._path and (read := await self._machine.read(self._path, self._record.offset, MAX_READ)):
             self._add(*read)
         return replace(self._record, busy=busy)
 
     async def _find_transcript(self, pids: Sequence[int]) -> bool | None:
         self._folder = self._folder or await self._machine.folder(pids[0], "CLAUDE_CONFIG_DIR", ".claude")
-        for pid in pids[:3]:
-            read = await self._machine.read(f"{self._folder}/sessions/{pid}.json", 0, _MAX_STATUS)
-            if read and (status := parse_claude_status(read[1])) and status.pid == pid:
-                break
-        else:
+        if (status := await claude_status(self._machine, self._folder, pids)) is None:
             return None
         if status.session_id != self._session or not self._path:
             self._session = status.session_id

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from relay.agent import Ending
-from relay.reading import Exchange, Prompt, Reading, Retry, State
+from relay.reading import UNREAD, Exchange, Prompt, Reading, Retry, State
 from relay.record import Message, Record, RecordedTurn
 from relay.screen import same_message
 from relay.text import bare
@@ -157,6 +157,9 @@ class Tracker:
             self.state, self.since = state, now
 
     def _follow_prompt(self, reading: Reading, now: float) -> None:
+        if reading.prompt and reading.prompt.id == UNREAD:
+            self.focused_at = now
+            return
         if reading.prompt and (reading.prompt.id != self._open or not reading.prompt.focused):
             self.focused_at = now
         if reading.prompt and reading.prompt.id != self._open:
@@ -169,7 +172,7 @@ class Tracker:
         if state is State.UNKNOWN:
             return 0 if self.state is State.UNKNOWN else _UNKNOWN
         if state is State.WAITING:
-            return _PROMPT
+            return _prompt_patience(reading.prompt)
         if state in BUSY or self._fresh(record):
             return 0
         turn = last_turn(reading)
@@ -313,6 +316,13 @@ class Tracker:
         if recorded:
             self.counted = recorded.at
             self._unrecorded.clear()
+
+
+def _prompt_patience(prompt: Prompt | None) -> float:
+    if prompt and prompt.id == UNREAD:
+        return math.inf
+    # A title may tell of a dialog well before it is drawn.
+    return _NO_CUE if prompt and not prompt.rows else _PROMPT
 
 
 def _state(reading: Reading, record: Record) -> State:

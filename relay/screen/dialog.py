@@ -8,8 +8,9 @@ from textwrap import dedent
 from msgspec import Struct
 
 from relay.profile import BlockRule, DialogLayout, Profile, PromptRule, Role
-from relay.reading import Option, Prompt, PromptKind
+from relay.reading import ESCAPE, Excerpt, Option, Prompt, PromptKind
 from relay.screen.box import Box
+from relay.screen.excerpt import find_excerpt
 from relay.screen.frame import Frame, blank, cells
 from relay.screen.options import Menu, View, find_menu
 from relay.screen.wrap import squash, unwrap
@@ -17,6 +18,7 @@ from relay.screen.wrap import squash, unwrap
 _RULE_LINE = re.compile(r" *+[─━╌▔╭╰▲▼][─━╌▔╮╯ ]*$")
 _GLYPH = re.compile(r"\A[^\w\s$#] ")
 _LINES_OVER_BOX = 4
+_APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 # A dialog with any of these under it is history, or a quotation.
 _MOVED_ON = (Role.USER, Role.REPLY, Role.END, Role.INTERRUPTED, Role.ERROR)
 
@@ -91,6 +93,7 @@ def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, 
     kind = rule.kind if rule else PromptKind.OTHER
     if any(row.ticked is not None for row in menu.rows) and kind in (PromptKind.CHOICE, PromptKind.OTHER):
         kind = PromptKind.MULTIPLE
+    begins: int | None = top
     if rule and rule.begins:
         begins = next(
             (row for row in reversed(range(menu.first)) if rule.begins.match(view.lines[row])), None
@@ -99,23 +102,33 @@ def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, 
     head = "\n".join(view.lines[top : menu.first])
     if profile.answers.hidden and profile.answers.hidden.search("\n".join(view.lines[top:])):
         whole = False
+    excerpt = None
+    if kind in _APPROVALS:
+        over_options = "\n".join(view.lines[: menu.first]) if begins is None else head
+        excerpt = find_excerpt(over_options, kind, profile, view.room, whole=whole)
+        whole = excerpt.whole if excerpt else whole
     if rule and rule.chrome:
         head = rule.chrome.sub("", head)
     lines = ["" if _RULE_LINE.match(line) else line.rstrip() for line in head.split("\n")]
     lines = unwrap(lines, view.room, view.breaks, prose=True, wary=kind is PromptKind.PERMISSION)
     question, detail = _split_question(lines, rule)
-    more = view.layout.more
+    if kind in _APPROVALS and not excerpt and profile.calls:
+        excerpt = Excerpt(question=question, text=detail, whole=whole)
+    more, escape, rows = view.layout.more, view.layout.escape, menu.rows
+    if kind in _APPROVALS and escape and escape.search(text) and not any(row.means == "no" for row in rows):
+        rows = [*rows, Option(label="No", key=ESCAPE, means="no")]
     return Prompt(
         id=prompt_id(kind, question, detail, () if more else menu.rows),
         kind=kind,
         question=question,
         detail=detail,
-        options=tuple(row.label for row in menu.rows if not row.button),
+        options=tuple(row.label for row in rows if not row.button),
         whole=whole,
-        rows=tuple(menu.rows),
+        rows=tuple(rows),
         rows_hidden=more is not None and more.search(text) is not None,
         horizontal=view.layout.style == "row",
         focused=focused,
+        excerpt=excerpt,
     )
 
 
@@ -135,7 +148,7 @@ def prompt_id(kind: PromptKind, question: str, detail: str, rows: Sequence[Optio
     """Names a prompt by what it asks. The selector, ticks, typed text and line breaks do not count."""
     labels = []
     # An approval's labels are shortened to fit the pane, and add nothing to its command.
-    if kind not in (PromptKind.PERMISSION, PromptKind.PLAN):
+    if kind not in _APPROVALS:
         answers = [row for row in rows if not row.button]
         # Typing into a free-text row replaces its label, and such rows come last.
         labels = (

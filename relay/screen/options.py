@@ -148,9 +148,9 @@ def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
         elif beside and start == column:
             label += " " + _GAP.split(text)[0]
         else:
-            description.append(text)
+            description.append(text if between == "" and description else f" {text}")
         previous = line
-    return label, squash(" ".join(description))
+    return label, squash("".join(description))
 
 
 def _turns_faint(view: View, row: int, start: int) -> bool:

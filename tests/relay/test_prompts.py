@@ -97,7 +97,7 @@ ROWS = (Option(label="Yes", key="1", means="yes"), Option(label="No", key="2", m
 def test_a_command_that_is_partly_hidden_can_be_denied_but_not_approved():
     prompt = Prompt(id="a", kind=PromptKind.PERMISSION, question="Run?", rows=ROWS, whole=False)
     assert pick_options(prompt, ["no"], None) == [ROWS[1]]
-    with pytest.raises(BadChoice, match="not on screen"):
+    with pytest.raises(BadChoice, match="cannot be read"):
         pick_options(prompt, ["yes"], None)
 
 

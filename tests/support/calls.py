@@ -1,5 +1,9 @@
 """Steps for the scripted model that make a real agent ask for leave. Start it with `careful=True`."""
 
+import json
+import re
+from pathlib import Path
+
 from tests.support.model import Step
 from tests.support.model_wire import shell_call
 
@@ -65,6 +69,35 @@ def call_tool(agent, **arguments):
         "opencode": "shop_order",
     }
     return Step(tool=(names[agent.kind], arguments))
+
+
+def offer_plan(agent, plan):
+    """For an agent in plan mode. opencode has no dialog for plans."""
+
+    def step(request):
+        if agent.kind == "codex":
+            return Step(f"<proposed_plan>\n{plan}</proposed_plan>")
+        told = json.dumps(request.body)
+        place = re.search(rf"{agent.home}/[\w/.-]+/plans(/[\w-]+\.md)?", told)
+        file = Path(place[0], "" if place[1] else "plan.md")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(plan)
+        calls = {"claude": ("ExitPlanMode", {}), "gemini": ("exit_plan_mode", {"plan_filename": file.name})}
+        return Step(tool=calls[agent.kind])
+
+    return step
+
+
+def delegate(agent, task):
+    """Starts a subagent, whose requests take the next steps."""
+    about = {"description": "Help", "prompt": task}
+    call = {
+        "claude": ("Agent", about | {"subagent_type": "general-purpose"}),
+        "codex": ("multi_agent_v1.spawn_agent", {"message": task}),
+        "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": task}),
+        "opencode": ("task", about | {"subagent_type": "general"}),
+    }
+    return Step(tool=call[agent.kind])
 
 
 def together(first, *others):

@@ -1,0 +1,100 @@
+"""Has a dialog show all of its call, reads that, and leaves the pane as it was."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from relay.formats import Row, landmarks, plain
+from relay.profile import CallRule, Profile
+from relay.reading import Capture, Excerpt, Prompt
+from relay.screen import read_screen
+from relay.screen.excerpt import opened_excerpt
+
+T = TypeVar("T")
+
+# How long, in seconds, frames must agree: on a new view, on the view from before, and before we give up.
+_DRAWN = 0.2
+_UNCHANGED = 1.5
+_STUCK = 3.0
+_LONGEST = 10.0
+_STEP = 0.05
+
+
+@dataclass
+class Unfolding:
+    profile: Profile
+    capture: Callable[[], Awaitable[tuple[Row, Capture]]]
+    # Presses keys if the pane is as in that row and shows those texts.
+    press: Callable[[Row, Sequence[str], Sequence[str]], Awaitable[bool]]
+    stretched: Callable[[int], AbstractAsyncContextManager[None]]
+
+    async def read(self, shown: Prompt) -> Excerpt | None:
+        """The most that the dialog can be made to show; None if it closed meanwhile."""
+        assert shown.excerpt
+        rule = next((rule for rule in self.profile.calls if rule.name == shown.excerpt.rule), None)
+        opened = rule is not None and await self._open(rule, shown)
+        most = None
+        try:
+            async with self.stretched(self.profile.widest):
+                most = await self._widest(shown.excerpt, rule if opened else None)
+        finally:
+            if rule and opened:
+                await self._close(rule)
+            await self._settled(self._prompt_id, lambda now: _STUCK if most and now != shown.id else _DRAWN)
+        return most
+
+    async def _widest(self, small: Excerpt, opened: CallRule | None) -> Excerpt | None:
+        def look(capture: Capture) -> Excerpt | None:
+            if opened and opened.opened:
+                return opened_excerpt(capture, opened, self.profile, small)
+            prompt = read_screen(capture, self.profile).prompt
+            return prompt.excerpt if prompt else None
+
+        def patience(now: Excerpt | None) -> float:
+            if now is None:
+                return _STUCK
+            if not now.whole:
+                # A busy agent takes seconds to draw itself anew.
+                return _LONGEST if now.rows == small.rows else _STUCK
+            return _UNCHANGED if now.rows == small.rows else _DRAWN
+
+        return await self._settled(look, patience)
+
+    async def _open(self, rule: CallRule, shown: Prompt) -> bool:
+        row, capture = await self.capture()
+        if not rule.open or _is_open(rule, capture) or self._prompt_id(capture) != shown.id:
+            return False
+        showing = landmarks(plain(capture.screen), f"{shown.question}\n{shown.detail}")
+        return await self.press(row, rule.open, showing)
+
+    async def _close(self, rule: CallRule) -> None:
+        deadline = time.monotonic() + _LONGEST
+        while time.monotonic() < deadline:
+            row, capture = await self.capture()
+            mark = _is_open(rule, capture)
+            if mark and await self.press(row, rule.close, landmarks(mark, mark)):
+                return
+            await asyncio.sleep(_STEP)
+
+    async def _settled(self, look: Callable[[Capture], T], patience: Callable[[T], float]) -> T:
+        """What `look` finds, once it has stayed the same for as long as `patience` asks."""
+        began = since = time.monotonic()
+        seen = look((await self.capture())[1])
+        while (now := time.monotonic()) - since < patience(seen) and now - began < _LONGEST:
+            await asyncio.sleep(_STEP)
+            if (latest := look((await self.capture())[1])) != seen:
+                seen, since = latest, time.monotonic()
+        return seen
+
+    def _prompt_id(self, capture: Capture) -> str | None:
+        prompt = read_screen(capture, self.profile).prompt
+        return prompt.id if prompt else None
+
+
+def _is_open(rule: CallRule, capture: Capture) -> str:
+    """The text which says so."""
+    found = rule.is_open and rule.is_open.search(plain(capture.screen))
+    return found[0] if found else ""

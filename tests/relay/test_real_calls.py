@@ -1,0 +1,329 @@
+"""The whole call, on the four real agents in a pane of 50 columns. Codex runs with its daemon."""
+
+import asyncio
+import contextlib
+import json
+import re
+import subprocess
+import uuid
+
+import pytest
+from msgspec.structs import replace
+
+from relay import BadChoice, PromptGone, State, Subject, load_profiles
+from relay.pane import Pane
+from relay.whole_call import MAX_DETAIL_CHARS
+from tests.support.agents import KINDS, start_agent
+from tests.support.calls import (
+    call_tool,
+    delegate,
+    edit_file,
+    offer_plan,
+    read_file,
+    run_command,
+    tall_command,
+    tall_file,
+    together,
+    write_file,
+)
+from tests.support.model import ScriptedModel, Step
+from tests.support.relaying import Watching
+from tests.support.sshd import Sshd
+from tests.support.tmux import TmuxServer, until
+
+pytestmark = pytest.mark.agents
+WINDOW = "#{window_layout} #{pane_active} #{window_zoomed_flag}"
+
+
+class Desk:
+    def __init__(self, kind):
+        self.kind, self.tmux, self.model, self.real = kind, TmuxServer(), ScriptedModel(), None
+
+    def start(self, name="yams", **options):
+        real = start_agent(
+            self.kind, self.tmux, self.model, name, careful=True, daemon=True, width=50, height=30, **options
+        )
+        if self.kind == "opencode":
+            # It draws its box before it can take a message.
+            real.submit("hello")
+            real.wait_for_text("Done.")
+        return real
+
+    @contextlib.asynccontextmanager
+    async def watched(self, *, records=True, ssh=None):
+        profiles = load_profiles()
+        if not records:
+            profile = profiles[self.kind]
+            profiles[self.kind] = replace(profile, process=replace(profile.process, records="none"))
+        socket, hosts = (f"{self.tmux.socket}-none", {"lab": ssh}) if ssh else (self.tmux.socket, {})
+        async with Watching(socket, hosts, profiles) as self.relay:
+            self.agent = await self.relay.agent("yams", None)
+            self.last = None
+            yield self
+
+    async def asked(self, *steps):
+        """The first prompt that is published once the model has taken these steps."""
+        self.model.script(*steps)
+        self.relay.changes.clear()
+        self.receipt = await self.relay.note(self.agent, f"-- go on {uuid.uuid4().hex[:6]}")
+        return await self.next_prompt()
+
+    async def next_prompt(self):
+        def published():
+            prompts = (each.prompt for each in self.relay.changes if each.prompt and each.name == "yams")
+            return next((prompt for prompt in prompts if prompt.id != self.last), None)
+
+        prompt = await until(published, self.real.screen)
+        self.last = prompt.id
+        self.relay.changes.clear()
+        return prompt
+
+    async def answer(self, prompt, choice="yes"):
+        await self.relay.answer(self.agent.pane, prompt.id, choice)
+
+    async def finish(self, prompt, choice="yes"):
+        await self.answer(prompt, choice)
+        await self.relay.ending(self.receipt)
+
+    def file(self, suffix=""):
+        return self.real.directory / f"f{uuid.uuid4().hex[:4]}{suffix}"
+
+    def window(self):
+        return self.tmux.show(self.real.pane, WINDOW), self.tmux.run(
+            "show-options", "-w", "-t", self.real.pane
+        )
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def started(request):
+    desk = Desk(request.param)
+    with desk.tmux, desk.model:
+        yield desk
+
+
+@pytest.fixture
+def desk(started, request):
+    started.model.reset()
+    if started.real is None:
+        started.tmux.stop()
+        started.real = started.start()
+    failures = request.session.testsfailed
+    yield started
+    if request.session.testsfailed > failures:
+        print(started.real.screen() if started.real else "")
+        started.real = None
+
+
+@pytest.fixture
+def untouched(monkeypatch):
+    """The record alone must do."""
+
+    async def unfold(pane, shown):
+        raise AssertionError(f"it read the screen for {shown}")
+
+    monkeypatch.setattr(Pane, "_unfold", unfold)
+
+
+def seen(prompt):
+    assert prompt.whole, prompt
+    return prompt.subject, prompt.target, prompt.detail
+
+
+def patched(old, diff, tmp_path):
+    """What git makes of the diff."""
+    (tmp_path / "file").write_text(old)
+    patch = f"--- a/file\n+++ b/file\n{diff}"
+    subprocess.run(
+        ["git", "apply", "--unidiff-zero"], input=patch, text=True, cwd=tmp_path, check=True, timeout=60
+    )
+    return (tmp_path / "file").read_text()
+
+
+async def approve_a_tall_command_file_and_edit(desk, tmp_path, extra=""):
+    real, made, file = desk.real, desk.file(), desk.file(".py")
+    command, content = tall_command(made.name), tall_file() + extra
+    prompt = await desk.asked(run_command(real, command))
+    assert seen(prompt) == (Subject.COMMAND, "", command)
+    await desk.finish(prompt)
+    assert len(made.read_text().splitlines()) == 120
+
+    prompt = await desk.asked(write_file(real, file.name, content))
+    assert seen(prompt) == (Subject.NEW_FILE, file.name, content)
+    await desk.finish(prompt)
+    assert file.read_text() == content
+
+    old = tall_file(70).removeprefix(tall_file(10))
+    edit = edit_file(real, file.name, old, old.replace("price", "cost") + "    total = 0\n")
+    prompt = await desk.asked(read_file(real, file.name), edit)
+    assert seen(prompt)[:2] == (Subject.EDIT, file.name)
+    await desk.finish(prompt)
+    assert patched(content, prompt.detail, tmp_path) == file.read_text() != content
+    return file
+
+
+async def test_tall_calls_come_exactly_from_the_record(desk, untouched, tmp_path):
+    async with desk.watched():
+        file = await approve_a_tall_command_file_and_edit(
+            desk, tmp_path, '\n\tname = "caf\u00e9 \u65e5\u672c"\n'
+        )
+        before = file.read_text()
+        prompt = await desk.asked(
+            read_file(desk.real, file.name), write_file(desk.real, file.name, tall_file(3))
+        )
+        assert seen(prompt)[:2] == (Subject.EDIT, file.name)
+        await desk.finish(prompt)
+        assert patched(before, prompt.detail, tmp_path) == file.read_text() == tall_file(3)
+
+
+async def test_without_a_record_they_come_from_the_screen_which_is_put_back(desk, tmp_path):
+    window = desk.window()
+    async with desk.watched(records=False):
+        await approve_a_tall_command_file_and_edit(desk, tmp_path)
+    assert desk.window() == window
+
+
+async def test_a_tools_arguments_come_in_full_over_ssh(desk, untouched, tmp_path):
+    arguments = {"items": tall_file(60), "count": 3}
+    with Sshd(tmp_path) as sshd:
+        async with desk.watched(ssh=sshd.host(desk.tmux.socket)):
+            prompt = await desk.asked(call_tool(desk.real, **arguments))
+            subject, target, detail = seen(prompt)
+            assert (subject, json.loads(detail)) == (Subject.TOOL, arguments)
+            assert "shop" in target and "order" in target
+            await desk.finish(prompt)
+            assert json.loads((desk.real.directory / "order.json").read_text()) == arguments
+
+            file = desk.file()
+            prompt = await desk.asked(write_file(desk.real, file.name, tall_file()))
+            assert seen(prompt) == (Subject.NEW_FILE, file.name, tall_file())
+            await desk.finish(prompt, "no")
+            assert not file.exists()
+
+
+async def test_a_prompt_has_its_notes_and_keeps_its_id_in_any_pane(desk, untouched):
+    real, command = desk.real, "printf 'a\tb' > odd; echo " + "src/long-name/ " * 30
+    (real.directory / "sub").mkdir(exist_ok=True)
+    step = run_command(real, command)
+    extra, note = {
+        "claude": ({"run_in_background": True}, "(in the background)"),
+        "codex": ({"workdir": "sub"}, "(outside the sandbox) (in sub)"),
+        "gemini": ({"dir_path": "sub"}, "(in sub)"),
+        "opencode": ({"workdir": str(real.directory / "sub")}, "(in sub)"),
+    }[desk.kind]
+    step.tool[1].update(extra)
+    async with desk.watched():
+        prompt = await desk.asked(step)
+        assert seen(prompt) == (Subject.COMMAND, "", command) and note in prompt.question
+        for width, height in ((140, 60), (50, 30)):
+            screen = real.screen()
+            desk.tmux.run("resize-window", "-t", real.pane, "-x", width, "-y", height)
+            await until(lambda screen=screen: real.screen() != screen)
+            await asyncio.sleep(0.7)
+            assert (await desk.relay.agent("yams", State.WAITING)).prompt.id == prompt.id
+    async with desk.watched():
+        again = (await desk.relay.agent("yams", State.WAITING)).prompt
+        assert again.id != prompt.id and seen(again) == seen(prompt)
+        await desk.answer(again, "no")
+        await desk.relay.agent("yams", blocked=None)
+
+
+def lookalike(made):
+    """Commands that differ in one line in the middle, which no agent shows."""
+    lines = [f"echo {number} >/dev/null" for number in range(70)]
+    return "\n".join([*lines[:35], f"touch {made.name}", *lines[35:]])
+
+
+async def test_lookalikes_in_one_message_are_each_shown_as_themselves(desk):
+    files = {lookalike(file): file for file in (desk.file(), desk.file(), desk.file())}
+    async with desk.watched():
+        first = await desk.asked(together(*(run_command(desk.real, command) for command in files)))
+        await desk.answer(first)
+        await until(files[first.detail].exists) if desk.kind != "gemini" else None
+        second = await desk.next_prompt()
+        assert second.detail in files and second.detail != first.detail
+
+        # Approved at the desk, where the third then takes its place without a sign.
+        await asyncio.sleep(0.5)
+        desk.real.keys("Enter")
+        await until(files[second.detail].exists) if desk.kind != "gemini" else await asyncio.sleep(1)
+        with pytest.raises(PromptGone):
+            await desk.answer(second)
+        third = await desk.next_prompt()
+        assert {first.detail, second.detail, third.detail} == set(files)
+        assert not files[third.detail].exists()
+        await desk.finish(third)
+        assert all(file.exists() for file in files.values())
+
+
+async def test_a_subagents_call_is_read_from_its_own_record(desk, untouched):
+    made = desk.file()
+    command = tall_command(made.name)
+
+    def step(request):
+        helping = any(said.strip().endswith("lend a hand") for said in request.said)
+        return run_command(desk.real, command) if helping else Step("Done.")
+
+    async with desk.watched():
+        prompt = await desk.asked(delegate(desk.real, "lend a hand"), step, step)
+        assert seen(prompt) == (Subject.COMMAND, "", command)
+        await desk.answer(prompt)
+        await until(made.exists)
+    desk.real = None
+
+
+async def test_neither_a_neighbours_call_nor_a_dead_agents_is_taken_for_its_own(desk):
+    theirs, left, ours = desk.file(), desk.file(), desk.file()
+    async with desk.watched():
+        await desk.asked(run_command(desk.real, lookalike(left)))
+        desk.real.kill()
+        other = await asyncio.to_thread(desk.start, "other", beside=desk.real)
+        desk.tmux.run("kill-pane", "-t", desk.real.pane)
+        await until(lambda: not desk.relay.named("yams"))
+        desk.real = await asyncio.to_thread(desk.start, beside=other)
+        desk.model.script(run_command(other, lookalike(theirs)))
+        await desk.relay.note(await desk.relay.agent("other", blocked=None), "-- go on")
+        assert (await desk.relay.agent("other", State.WAITING)).prompt.detail == lookalike(theirs)
+
+        desk.agent = await desk.relay.agent("yams", blocked=None)
+        prompt = await desk.asked(run_command(desk.real, lookalike(ours)))
+        assert seen(prompt) == (Subject.COMMAND, "", lookalike(ours))
+        await desk.finish(prompt)
+        assert ours.exists() and not theirs.exists() and not left.exists()
+    desk.real = None
+
+
+async def test_a_call_past_the_limit_can_only_be_refused(desk):
+    file = desk.file()
+    async with desk.watched():
+        prompt = await desk.asked(
+            write_file(desk.real, file.name, f"{'x' * 39}\n" * (MAX_DETAIL_CHARS // 40 + 1))
+        )
+        assert not prompt.whole
+        with pytest.raises(BadChoice, match="only be denied"):
+            await desk.answer(prompt)
+        await desk.finish(prompt, "no")
+        assert not file.exists()
+
+
+async def test_a_tall_plan_comes_whole(desk):
+    if desk.kind == "opencode":
+        return
+    plan = "# Plan\n\n" + "".join(
+        f"{number}. Mend **part {number}** of `cart.py`\n" for number in range(1, 121)
+    )
+    real = desk.real
+    async with desk.watched():
+        await desk.relay.ask(desk.agent, "-- hello")
+        while not re.search("plan mode on|Plan mode|^ plan ", real.screen(), re.MULTILINE):
+            screen = real.screen()
+            real.keys("BTab")
+            await until(lambda screen=screen: real.screen() != screen)
+            await asyncio.sleep(0.3)
+        prompt = await desk.asked(offer_plan(real, plan))
+        assert seen(prompt) == (Subject.PLAN, "", plan)
+    async with desk.watched(records=False):
+        prompt = (await desk.relay.agent("yams", State.WAITING)).prompt
+        assert seen(prompt)[0] is Subject.PLAN
+        assert all(f"Mend part {number} of" in prompt.detail for number in range(1, 121))
+        await desk.answer(prompt)
+    desk.real = None
