@@ -81,7 +81,7 @@ class Relay:
         seen = await found.look()
         if seen.prompt and not found.tracker.prompt:
             with contextlib.suppress(LinkLost):
-                await found.until(lambda seen: not seen.prompt or found.tracker.prompt, 2)
+                await found.until(lambda seen: not seen.prompt or found.tracker.prompt, 3)
         return found.agent()
 
     async def capture(self, pane: str) -> Capture:

@@ -172,7 +172,7 @@ class Tracker:
         if state is State.UNKNOWN:
             return 0 if self.state is State.UNKNOWN else _UNKNOWN
         if state is State.WAITING:
-            return _prompt_patience(reading.prompt)
+            return math.inf if reading.prompt and reading.prompt.id == UNREAD else _PROMPT
         if state in BUSY or self._fresh(record):
             return 0
         turn = last_turn(reading)
@@ -316,13 +316,6 @@ class Tracker:
         if recorded:
             self.counted = recorded.at
             self._unrecorded.clear()
-
-
-def _prompt_patience(prompt: Prompt | None) -> float:
-    if prompt and prompt.id == UNREAD:
-        return math.inf
-    # A title may tell of a dialog well before it is drawn.
-    return _NO_CUE if prompt and not prompt.rows else _PROMPT
 
 
 def _state(reading: Reading, record: Record) -> State:

@@ -25,6 +25,8 @@ _RECORD_LAG = 1.0
 # While it stays open, since the next one may look the same.
 _RECHECK = 2.0
 _RETRY = 0.1
+# A dialog with no options may be one that is still being drawn, or drawn anew.
+_DRAWING = 2.0
 
 
 class _Known(Struct, frozen=True):
@@ -55,20 +57,24 @@ class WholeCall:
         self._is_current = False
         self._shown: Excerpt | None = None
         self._shown_at = self._checked_at = 0.0
+        self._bare_since: float | None = None
         self._pending: list[Call] = []
 
     def forget(self) -> None:
         """No dialog is open."""
-        self._known = self._shown = self.wake_at = None
+        self._known = self._shown = self._bare_since = self.wake_at = None
 
     async def complete(self, shown: Prompt, pids: Sequence[int], *, afresh: bool) -> Prompt:
         """`shown` with its whole call, or with the id UNREAD for now. `afresh` trusts nothing read before."""
-        excerpt = shown.excerpt
+        excerpt, now = shown.excerpt, time.monotonic()
+        self._bare_since = None if shown.rows else self._bare_since or (now - _DRAWING * afresh)
+        if self._bare_since and now < self._bare_since + _DRAWING:
+            self.wake_at = self._bare_since + _DRAWING
+            return replace(shown, id=UNREAD)
         # No record is read for other dialogs, so only a larger pane could add to them.
         if excerpt is None or (excerpt.subject is Subject.OTHER and excerpt.whole and not self._known):
-            self.forget()
+            self._known = self._shown = self.wake_at = None
             return replace(shown, excerpt=None)
-        now = time.monotonic()
         if excerpt != self._shown:
             self._shown, self._shown_at, self._checked_at, self._is_current = excerpt, now, 0.0, False
         if afresh or now - self._checked_at >= (_RECHECK if self._is_current else _RETRY):
