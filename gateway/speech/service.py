@@ -101,16 +101,11 @@ class Speech:
         timings = {stage: round(1000 * seconds) for stage, seconds in spent.items()}
         return Transcript(text=text, seconds=clip.seconds, timings=timings, phrase=clip.only)
 
-    async def listen_again(self, phrase: Phrase) -> str:
-        """The words in a recording that the detector took for noise. Trust them only by their `score`."""
+    async def score(self, phrase: Phrase, text: str, *, hinted: bool = True) -> Scores:
+        """Always by the local model, since a server sends only its text. `hinted` expects agents' names."""
         whisper = await self._local()
-        steps = whisper.transcribe(phrase, self._hint(), "", beam=False)
+        steps = whisper.score(phrase, self._hint() if hinted else "", text)
         return await self._worker.run(steps, Ticket(Urgency.FINAL))
-
-    async def score(self, phrase: Phrase, text: str) -> Scores:
-        """Always by the local model: a server sends only its text."""
-        whisper = await self._local()
-        return await self._worker.run(whisper.score(phrase, self._hint(), text), Ticket(Urgency.FINAL))
 
     def listen(
         self, rate: int, *, hands_free: bool = False, on_partial: Callable[[str], None] = lambda _: None

@@ -46,6 +46,7 @@ class _Hearing(NamedTuple):
     text: str
     cut_short: bool
     encoded: Any
+    prompt: list[int]
     tokens: list[int]
     logits: list[Any]
     """For each token, if they were asked for."""
@@ -123,15 +124,15 @@ class Whisper:
 
     def score(self, phrase: Phrase, hint: str, text: str) -> Steps[Scores]:
         """How well the phrase bears out the text, whoever transcribed it."""
-        heard = self._first_hearings.get(phrase)
-        if heard and heard.logits and heard.text == text:
+        heard, prompt = self._first_hearings.get(phrase), self._prompt(hint, "")
+        if heard and heard.logits and (heard.text, heard.prompt) == (text, prompt):
             tokens = heard.tokens
         else:
             samples, tokens = _with_lead(phrase), self._encode_text(text)[:MOST_SCORED_TOKENS]
             encoded = heard.encoded if heard else self._encode(samples, _quick_window(samples, ""))
             yield
-            prompt = self._prompt(hint, "")
             heard = self._decode(encoded, prompt, most_tokens=len(tokens) + 1, forced=tokens, scored=True)
+            self._first_hearings.setdefault(phrase, heard)
         logits = [np.array(row.to_device(ctranslate2.Device.cpu), np.float32) for row in heard.logits]
         return scores(tokens, logits, self._tokens.decode)
 
@@ -249,7 +250,7 @@ class Whisper:
         )
         ids = result.sequences_ids[0]
         logits = result.logits[0] if scored and result.logits else []
-        return _Hearing(tidy(tokens.decode(ids)), len(ids) >= most_tokens, encoded, ids, logits)
+        return _Hearing(tidy(tokens.decode(ids)), len(ids) >= most_tokens, encoded, prompt, ids, logits)
 
 
 def load_whisper(folder: Path, settings: SpeechSettings) -> tuple[Whisper, str | None]:

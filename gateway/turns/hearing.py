@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from gateway.routing import Command, Context, Intent, Kind, OpenPrompt, route
 from gateway.routing.words import split
+from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.phrases import Phrase
 from gateway.speech.scores import Scores
 from gateway.speech.service import Speech, Transcript
+from gateway.speech.text import words
 
 CONSENT, SHORT_NOTE = 0.75, 0.85
 """The chance that one word needs to approve or choose, and to go on as a note."""
@@ -18,10 +20,10 @@ CONSENT_WORD, NOTE_WORD = 0.8, 0.65
 """Each further word lowers it by this factor."""
 MARGIN, ONE_WORD_NOTE_MARGIN = 15, 200
 """How many times as likely as a refusal the words must be. A clear "no" is often written "Now."."""
-LIKELIEST = 0.5
+LIKELIEST, WORTH_A_SECOND_LOOK = 0.5, 0.1
 SHORT_WORDS, MOST_INVENTED_WORDS = 3, 20
 LONGEST_WORD_SECONDS = 0.9
-_YES, _NO = ("yes",), ("no",)
+_NO = ("no",)
 
 
 async def weigh(
@@ -36,64 +38,73 @@ async def weigh(
     if context.prompt is None:
         # "Yes" and "no" mean the same to every question, though only a prompt's are routed as answers.
         context = replace(context, prompt=OpenPrompt(context.asker or "", options))
+    try:
+        return await _weigh(speech, transcript, context)
+    except SpeechUnavailable:
+        # A server may have heard it while the local model is missing. "Stop" and "next" must still work.
+        return replace(transcript, sure=False)
+
+
+async def _weigh(speech: Speech, transcript: Transcript, context: Context) -> Transcript:
     text, phrase = transcript.text, transcript.phrase
     if not text:
-        return await _missed_answer(speech, transcript, context)
+        missed = await _plain_answer(speech, phrase) if phrase else None
+        return replace(transcript, text=missed or "")
     intent = await asyncio.to_thread(route, text, context)
     if (_refuses(intent) and not intent.text) or (not _consents(intent) and _is_sentence(text, phrase)):
         return transcript
     scores = await speech.score(phrase, text) if phrase else []
-    text, sure = await asyncio.to_thread(judge, text, scores, context)
-    if not sure and _refuses(intent):
-        # The refusal needs no margin, but the words after it would be a note.
-        text, sure = "No.", True
-    return replace(transcript, text=text, sure=sure)
+    if await asyncio.to_thread(is_sure, text, scores, context):
+        return transcript
+    if _refuses(intent) or _opens_with("no", scores) >= LIKELIEST:
+        # A refusal needs no margin, but the words after it would be a note.
+        return replace(transcript, text="No.")
+    is_word = len(words(text)) == 1 and _opens_with("yes", scores) >= WORTH_A_SECOND_LOOK
+    if is_word and phrase and (answer := await _plain_answer(speech, phrase)):
+        return replace(transcript, text=answer)
+    return replace(transcript, sure=False)
 
 
-def judge(text: str, scores: Scores, context: Context) -> tuple[str, bool]:
-    """The text to act on, and whether it is sure. Pure."""
-    if not scores:
-        return text, False
+def is_sure(text: str, scores: Scores, context: Context) -> bool:
+    """Whether the scores bear the text out, well enough for what it would do. Pure."""
     read = cache(lambda reading: route(reading, context))
-    intent, words = read(text), _words(text)
+    intent, said, count = read(text), _plain(text), len(words(text))
     consents = _consents(intent)
 
     def agrees(reading: str) -> bool:
-        return _words(reading) == words or (consents and _effect(read(reading)) == _effect(intent))
+        return _plain(reading) == said or (consents and _effect(read(reading)) == _effect(intent))
 
     def contradicts(reading: str) -> bool:
-        return not _refuses(intent) and _words(reading) != words and _refuses(read(reading))
+        return not _refuses(intent) and _plain(reading) != said and _refuses(read(reading))
 
     shares = [sum(chance for reading, chance in place if agrees(reading)) for place in scores]
     against = [sum(chance for reading, chance in place if contradicts(reading)) for place in scores]
     first, further = (CONSENT, CONSENT_WORD) if consents else (SHORT_NOTE, NOTE_WORD)
-    margin = MARGIN if consents or len(words) > 1 else ONE_WORD_NOTE_MARGIN
+    margin = MARGIN if consents or count > 1 else ONE_WORD_NOTE_MARGIN
     ahead = all(share >= margin * refusal for share, refusal in zip(shares, against, strict=True))
-    if ahead and math.prod(shares) >= first * further ** (len(words) - 1):
-        return text, True
-    return ("No.", True) if against[0] >= LIKELIEST else (text, False)
+    return bool(scores) and ahead and math.prod(shares) >= first * further ** (count - 1)
 
 
-async def _missed_answer(speech: Speech, transcript: Transcript, context: Context) -> Transcript:
-    """Where no speech was found, only a clear answer counts. All else that Whisper hears there is noise."""
-    phrase = transcript.phrase
-    if phrase is None or not (text := await speech.listen_again(phrase)):
-        return transcript
-    intent = await asyncio.to_thread(route, text, context)
-    if intent.text or intent.choice not in (_YES, _NO):
-        return transcript
-    heard, sure = await asyncio.to_thread(judge, text, await speech.score(phrase, text), context)
-    return replace(transcript, text=heard) if sure else transcript
+async def _plain_answer(speech: Speech, phrase: Phrase) -> str | None:
+    """A yes or no that the voice detector missed, or that a name in Whisper's prompt drew away ("Yams")."""
+    scores = await speech.score(phrase, "Yes.", hinted=False)
+    yes, no = _opens_with("yes", scores), _opens_with("no", scores)
+    if yes >= max(CONSENT, MARGIN * no):
+        return "Yes."
+    return "No." if no >= LIKELIEST else None
+
+
+def _opens_with(word: str, scores: Scores) -> float:
+    return sum(chance for place in scores[:1] for reading, chance in place if _plain(reading)[:1] == [word])
 
 
 def _is_sentence(text: str, phrase: Phrase | None) -> bool:
     """More than Whisper could have made of one word."""
-    count = len(split(text))
     spoken_at_length = phrase is None or phrase.clear > LONGEST_WORD_SECONDS
-    return count > (SHORT_WORDS if spoken_at_length else MOST_INVENTED_WORDS)
+    return len(words(text)) > (SHORT_WORDS if spoken_at_length else MOST_INVENTED_WORDS)
 
 
-def _words(text: str) -> list[str]:
+def _plain(text: str) -> list[str]:
     return [word.text for word in split(text)]
 
 
