@@ -6,6 +6,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from gateway.memories.spoken import confirmation_in
 from gateway.routing import Command, Context, Intent, Kind, OpenPrompt, route
 from gateway.routing.words import split
 from gateway.speech.errors import SpeechUnavailable
@@ -18,12 +19,14 @@ CONSENT, SHORT_NOTE = 0.75, 0.85
 """The chance that one word needs to approve or choose, and to go on as a note."""
 CONSENT_WORD, NOTE_WORD = 0.8, 0.65
 """Each further word lowers it by this factor."""
-MARGIN, ONE_WORD_NOTE_MARGIN = 15, 200
-"""How many times as likely as a refusal the words must be. A clear "no" is often written "Now."."""
+MARGIN = 15
+"""How many times as likely as a refusal the words must be."""
 LIKELIEST, WORTH_A_SECOND_LOOK = 0.5, 0.1
 SHORT_WORDS, MOST_INVENTED_WORDS = 3, 20
 LONGEST_WORD_SECONDS = 0.9
 _NO = ("no",)
+# Some people's "no" is written so, with no doubt at all.
+_LIKE_NO = (["now"], ["know"], ["note"])
 
 
 async def weigh(
@@ -51,7 +54,7 @@ async def _weigh(speech: Speech, transcript: Transcript, context: Context) -> Tr
         missed = await _plain_answer(speech, phrase) if phrase else None
         return replace(transcript, text=missed or "")
     intent = await asyncio.to_thread(route, text, context)
-    if (_refuses(intent) and not intent.text) or (not _consents(intent) and _is_sentence(text, phrase)):
+    if (_refuses(intent) and not intent.text) or (not _consents(text, intent) and _is_sentence(text, phrase)):
         return transcript
     scores = await speech.score(phrase, text) if phrase else []
     if await asyncio.to_thread(is_sure, text, scores, context):
@@ -69,10 +72,14 @@ def is_sure(text: str, scores: Scores, context: Context) -> bool:
     """Whether the scores bear the text out, well enough for what it would do. Pure."""
     read = cache(lambda reading: route(reading, context))
     intent, said, count = read(text), _plain(text), len(words(text))
-    consents = _consents(intent)
+    consents = _consents(text, intent)
+    if not scores or (said in _LIKE_NO and not consents):
+        return False
 
     def agrees(reading: str) -> bool:
-        return _plain(reading) == said or (consents and _effect(read(reading)) == _effect(intent))
+        if _plain(reading) == said:
+            return True
+        return consents and _effect(reading, read(reading)) == _effect(text, intent)
 
     def contradicts(reading: str) -> bool:
         return not _refuses(intent) and _plain(reading) != said and _refuses(read(reading))
@@ -80,9 +87,9 @@ def is_sure(text: str, scores: Scores, context: Context) -> bool:
     shares = [sum(chance for reading, chance in place if agrees(reading)) for place in scores]
     against = [sum(chance for reading, chance in place if contradicts(reading)) for place in scores]
     first, further = (CONSENT, CONSENT_WORD) if consents else (SHORT_NOTE, NOTE_WORD)
-    margin = MARGIN if consents or count > 1 else ONE_WORD_NOTE_MARGIN
-    ahead = all(share >= margin * refusal for share, refusal in zip(shares, against, strict=True))
-    return bool(scores) and ahead and math.prod(shares) >= first * further ** (count - 1)
+    ahead = all(share >= MARGIN * refusal for share, refusal in zip(shares, against, strict=True))
+    # An invented sentence can run on fluently, but its start was a guess.
+    return ahead and shares[0] >= LIKELIEST and math.prod(shares) >= first * further ** (count - 1)
 
 
 async def _plain_answer(speech: Speech, phrase: Phrase) -> str | None:
@@ -112,10 +119,11 @@ def _refuses(intent: Intent) -> bool:
     return intent.choice == _NO
 
 
-def _consents(intent: Intent) -> bool:
+def _consents(text: str, intent: Intent) -> bool:
     chooses = bool(intent.choice) and not _refuses(intent)
-    return chooses or intent.kind is Kind.PICK or intent.command is Command.SEND_DRAFT
+    confirms = intent.command is Command.SEND_DRAFT or bool(confirmation_in(text))
+    return chooses or confirms or intent.kind is Kind.PICK
 
 
-def _effect(intent: Intent) -> Intent:
-    return replace(intent, reason="")
+def _effect(text: str, intent: Intent) -> tuple[Intent, bool | None]:
+    return replace(intent, reason=""), confirmation_in(text)
