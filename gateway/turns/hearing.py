@@ -14,6 +14,7 @@ from gateway.speech.phrases import Phrase
 from gateway.speech.scores import Scores
 from gateway.speech.service import Speech, Transcript
 from gateway.speech.text import words
+from gateway.speech.worker import Ticket, Urgency
 
 CONSENT, SHORT_NOTE = 0.75, 0.85
 """The chance that one word needs to approve or choose, and to go on as a note."""
@@ -51,15 +52,14 @@ async def weigh(
 async def _weigh(speech: Speech, transcript: Transcript, context: Context) -> Transcript:
     text, phrase = transcript.text, transcript.phrase
     if not text:
-        missed = await _plain_answer(speech, phrase) if phrase else None
-        return replace(transcript, text=missed or "")
+        return replace(transcript, text=await _missed_answer(speech, phrase) if phrase else "")
     intent = await asyncio.to_thread(route, text, context)
     if (_refuses(intent) and not intent.text) or (not _consents(text, intent) and _is_sentence(text, phrase)):
         return transcript
     scores = await speech.score(phrase, text) if phrase else []
     if await asyncio.to_thread(is_sure, text, scores, context):
         return transcript
-    if _refuses(intent) or _opens_with("no", scores) >= LIKELIEST:
+    if _refuses(intent) or (_opens_with("no", scores) >= LIKELIEST and _plain(text)[:1] != ["no"]):
         # A refusal needs no margin, but the words after it would be a note.
         return replace(transcript, text="No.")
     is_word = len(words(text)) == 1 and _opens_with("yes", scores) >= WORTH_A_SECOND_LOOK
@@ -87,13 +87,25 @@ def is_sure(text: str, scores: Scores, context: Context) -> bool:
     shares = [sum(chance for reading, chance in place if agrees(reading)) for place in scores]
     against = [sum(chance for reading, chance in place if contradicts(reading)) for place in scores]
     first, further = (CONSENT, CONSENT_WORD) if consents else (SHORT_NOTE, NOTE_WORD)
+    if said == ["yes"] and _opens_with("yes", scores) >= LIKELIEST:
+        # Noise and other words are taken for "yeah" far more readily than for "yes", with its hiss.
+        first = LIKELIEST
     ahead = all(share >= MARGIN * refusal for share, refusal in zip(shares, against, strict=True))
     # An invented sentence can run on fluently, but its start was a guess.
     return ahead and shares[0] >= LIKELIEST and math.prod(shares) >= first * further ** (count - 1)
 
 
+async def _missed_answer(speech: Speech, phrase: Phrase) -> str:
+    """Where the voice detector found no speech, all but a plain yes or no is noise."""
+    answer = await _plain_answer(speech, phrase)
+    if answer == "Yes." and set(_plain(await speech.extend("", phrase, Ticket(Urgency.FINAL)))) != {"yes"}:
+        # It may have gone on with a "but".
+        return ""
+    return answer or ""
+
+
 async def _plain_answer(speech: Speech, phrase: Phrase) -> str | None:
-    """A yes or no that the voice detector missed, or that a name in Whisper's prompt drew away ("Yams")."""
+    """The first word, if it is a yes or a no. A name in Whisper's prompt, such as "Yams", draws it away."""
     scores = await speech.score(phrase, "Yes.", hinted=False)
     yes, no = _opens_with("yes", scores), _opens_with("no", scores)
     if yes >= max(CONSENT, MARGIN * no):

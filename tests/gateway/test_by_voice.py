@@ -1,7 +1,12 @@
 """A day by voice with real Claude Code: prompts, drafts, questions, cancelling and updates."""
 
+import time
+
 import pytest
 
+from gateway.lens.consent import REACTION
+from gateway.speech.audio import to_pcm
+from tests.support import sound
 from tests.support.agents import start_agent
 from tests.support.gateway import Gateway, start_practice_agents, text_of
 from tests.support.model import ScriptedModel, Step
@@ -71,6 +76,37 @@ def test_yes_approves_the_prompt_that_was_shown_and_the_turn_goes_on(gateway, ya
         gateway.turn(asking, outcome="answered")["summary"] == "yams: now done. it said: The file is there."
     )
     assert (yams.directory / "approved").exists()
+
+
+@pytest.mark.whisper
+@pytest.mark.parametrize("streamed", [False, True])
+def test_an_unsure_word_leaves_the_prompt_open_and_a_clear_yes_approves(gateway, yams, streamed):
+    yams.model.script(Step(shell="touch spoken"), "The file is there.")
+    device = f"streamed-{streamed}"
+    with gateway.socket(profile="g2", device=device) as client:
+        client.send("text", text="Tell yams to make the file.")
+        client.screen("touch spoken")
+
+        def speak(name):
+            time.sleep(REACTION)
+            turn, samples = f"{name}-{device}", sound.load(f"commands/{name}.flac")
+            if streamed:
+                client.send("start", id=turn)
+                client.stream(to_pcm(samples))
+                client.send("stop")
+                client.expect(type="stored", turn=turn)
+            else:
+                gateway.speak(sound.wav(samples), id=turn, device=device)
+            return gateway.turn({"id": turn}, state="ended")
+
+        # The tiny model is in two minds about this voice's "yes".
+        unsure = speak("Yes-ljspeech")
+        assert unsure["problem"]["code"] == "answer_unclear" and "didn't catch that" in unsure["summary"]
+        client.screen("didn't catch that")
+        assert not (yams.directory / "spoken").exists()
+        assert speak("Yes-john")["summary"] == 'yams: answered "Yes"'
+        client.screen("The file is there.")
+    assert (yams.directory / "spoken").exists()
 
 
 def test_a_yes_to_a_prompt_that_the_speaker_never_saw_only_shows_it(gateway, yams, say):
