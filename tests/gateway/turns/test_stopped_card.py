@@ -1,6 +1,25 @@
 """The card that says "stopped before it finished" is hidden only for the wearer's own stop, and only once."""
 
 from gateway.turns.own_stops import OWN_STOP_SECONDS, OwnStops
+from tests.faults.rig import gateway_for_fakes
+from tests.support.fakes import Fake
+from tests.support.gateway import text_of
+
+
+def test_a_stop_at_the_desk_just_after_an_approval_has_its_card_and_a_refusal_has_none(tmux):
+    with gateway_for_fakes(tmux) as gateway, gateway.socket(profile="g2", device="lens") as lens:
+        for name, choice in (("refused", "no"), ("approved", "yes")):
+            fake = Fake(tmux, name)
+            fake.order(reply=None)
+            gateway.agent(name, state="idle")
+            turn = gateway.turn(gateway.send(name, "Tidy up.", wait=None, device="lens"), state="watching")
+            fake.order(dialog=f"make {name}")
+            prompt = gateway.agent(name, state="waiting")["prompt"]
+            gateway.post(f"/api/agents/{name}/answer", prompt_id=prompt["id"], choice=choice)
+            fake.order(thinking=False, lines=["❯ Tidy up.", "", "● Tidying.", "  ⎿  Interrupted", ""])
+            gateway.turn(turn, outcome="cancelled")
+        lens.screen("approved: stopped before it finished")
+        assert not any("refused: stopped" in text_of(f) for f in lens.frames if f["type"] == "screen")
 
 
 def test_a_stop_is_expected_for_each_pane_and_spent_once():
