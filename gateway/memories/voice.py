@@ -62,16 +62,16 @@ class MemoryCommands:
         `intent` is what it is otherwise, and `agreed` what it says to a yes-or-no question.
         """
         words = turn.transcript or ""
+        request = request_in(words, self._parts.settings.speech.wake_phrase)
         if aim.question and kind_of(aim.question) is Asks.FORGET:
             plain = confirmation_in(words)
-            if (agreed := agreed if plain is None else plain) is not None:
+            if (agreed := plain if plain is not None or request else agreed) is not None:
                 await self._routed(turn, "answers whether to forget")
                 await self._answer(turn, replace(aim, seen=0) if stale else aim, agreed)
                 return True
         if intent.command not in (Command.MORE, Command.BACK, Command.AGAIN, Command.PAGE):
             self.move_on(turn.device)
         shown = self._shown.get(self._parts.devices.get(turn.device).lens.front.turn)
-        request = request_in(words, self._parts.settings.speech.wake_phrase)
         spoken_for = intent.kind in (Kind.ANSWER, Kind.PICK) or (
             intent.kind is Kind.SEND and intent.addressed
         )

@@ -52,8 +52,7 @@ class Dispatcher:
             await self.queue(turn, turn.agent, "sent to it directly")
             return
         intent, aim, focus = await self._understand(turn, aim, earlier_turns)
-        yes_or_no = aim.question is not None and kind_of(aim.question) in (Asks.DRAFT, Asks.FORGET)
-        agreed = await asyncio.to_thread(agrees, text) if yes_or_no else None
+        agreed = await asyncio.to_thread(agrees, text) if _may_say_yes_or_no(intent, aim) else None
         if (
             self._ledger.entry(turn.id).dossier.unsure
             and agreed is not False
@@ -150,6 +149,16 @@ class Dispatcher:
         else:
             card = Card(rank=Rank.ERROR, text=f"{objection.message}. Nothing was sent.")
             await parts.end_with(turn.id, card, Outcome.FAILED, objection.code)
+
+
+def _may_say_yes_or_no(intent: Intent, aim: Aim) -> bool:
+    """Whether murmux asked for one, and the words mean nothing else."""
+    asked = aim.question is not None and kind_of(aim.question) in (Asks.DRAFT, Asks.FORGET)
+    return (
+        asked
+        and not intent.addressed
+        and (intent.command or intent.kind) in (Kind.SEND, Kind.ASK, Command.CANCEL)
+    )
 
 
 def _is_harmless(intent: Intent, aim: Aim) -> bool:

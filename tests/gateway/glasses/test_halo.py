@@ -73,11 +73,11 @@ class Wearer:
 
 
 @contextmanager
-def wearing(desk):
+def wearing(desk, token=None):
     with Wire(desk.gateway) as wire:
         wearer, loop = Wearer(wire), asyncio.new_event_loop()
         running = loop.create_task(
-            bridge.bridge(wearer.new_radio, None, wire.url, desk.token(), wearer.reports.append)
+            bridge.bridge(wearer.new_radio, None, wire.url, token or desk.token(), wearer.reports.append)
         )
         thread = threading.Thread(target=loop.run_until_complete, args=[asyncio.wait([running])])
         thread.start()

@@ -39,10 +39,11 @@ def terminal():
         yield server
 
 
-def talk(terminal, microphone, url, *options, token=TOKEN):
+def talk(terminal, microphone, url, *options, token=TOKEN, width=140, height=40):
     env = microphone.env | {"MURMUX_URL": url, "MURMUX_TOKEN": token}
     command = ["env", *(f"{name}={value}" for name, value in env.items()), *MURMUX, "talk", *options]
-    return terminal.window("talk", "sh", "-c", '"$@"; echo "status $?"; sleep 600', "sh", *command, width=140)
+    shell = ("sh", "-c", '"$@"; echo "status $?"; sleep 600', "sh")
+    return terminal.window("talk", *shell, *command, width=width, height=height)
 
 
 def transcripts(gateway):
