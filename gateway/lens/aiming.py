@@ -10,7 +10,7 @@ from gateway.journal.events import Event, PromptOpened
 from gateway.journal.journal import Journal
 from gateway.journal.records import Aim, PromptInfo, Turn
 from gateway.lens.cards import About, Asks, kind_of
-from gateway.lens.consent import Proof, Seen
+from gateway.lens.consent import Proof
 from gateway.lens.devices import Devices
 from gateway.lens.lens import Lens
 
@@ -37,16 +37,14 @@ class Aims:
         lens, now = self._devices.get(device).lens, time.monotonic()
         began, late = now - (age or 0), age is not None
         about, proof = _in_view(lens, saw_card, saw_prompt, now, began if late else None)
-        seen: int = Seen.NOTHING
-        if about.question and about.shown:
-            seen = lens.sight.seen(about.question, began, proof, late=late)
         aim = self._aim(about)
+        if about.shown and aim.question and aim.question == about.question:
+            aim = replace(aim, seen=lens.sight.seen(aim.question, began, proof, late=late))
         if not (aim.question or aim.asks):
             elsewhere = None if device or late else self._on_every_screen(lens, now)
             aim = elsewhere or self._waiting_prompt() or self._waiting_note(device) or aim
         return replace(
             aim,
-            seen=seen,
             drafts=tuple(q for q in lens.sight.wholly_seen(began) if kind_of(q) is Asks.DRAFT),
             age=age or 0,
             guessed=late and proof is Proof.NONE and not aim.asks,

@@ -189,6 +189,12 @@ class Sight:
         """Words with no proof may already be on their way, so for a moment they are not for this."""
         self._reading(question).counts_unproven_from = now + REACTION
 
+    def reconnected(self) -> None:
+        """Pages that were only sent may have gone down with the link. A first page is sent again anyway."""
+        for reading in self._readings.values():
+            reading.marks = [mark for mark in reading.marks if mark.reported or mark.first_page]
+            reading.pages = reading.pages if reading.reported else 0
+
     def doubt(self, question: str | None) -> None:
         """The last page sent of this may not have arrived, so it must be shown again from its start."""
         self._readings.pop(question or "", None)

@@ -153,11 +153,12 @@ class Devices:
         joins = device.screens == 0
         since, until = device.left_at if after is None else after, self._journal.last_seq
         device.lens.use(partial(screen_pages, profile=profile))
+        device.lens.reconnected()
         device.screens += 1
         device.connection += 1
         # What a client sends again as it reconnects was said before any of this was on its screen.
         for card in self._questions(name):
-            if card.question and not device.has_seen(card.question):
+            if card.question and (card.prompt or not device.has_seen(card.question)):
                 device.lens.sight.pause(card.question, time.monotonic())
         device.changed.fire()
         try:

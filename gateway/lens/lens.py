@@ -43,6 +43,7 @@ class Lens:
         self._backlog: list[_Waiting] = []
         self._earlier: deque[Card] = deque(maxlen=20)
         self._requested: Card | None = None
+        self._page: int = 0
         self._holds = 0
         # Goes up when the screen is to be sent again even if it reads the same.
         self.redraws = 0
@@ -94,6 +95,12 @@ class Lens:
         self._lay_out = lay_out
         if lay_out(self.front) != self.layout:
             self._set_front(self.front, self.shown_at)
+
+    def reconnected(self) -> None:
+        """A question opens no further on than its reader is known to have got."""
+        self.sight.reconnected()
+        if self.front.question:
+            self._page = min(self._page, self.progress[0])
 
     def hold(self) -> None:
         """Freeze the screen, as while the wearer speaks."""

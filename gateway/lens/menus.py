@@ -93,7 +93,7 @@ def fleet_menu(agents: Sequence[Agent], problems: Sequence[str], earlier: Menu |
     kept = [item.value for item in earlier.items[1:]] if earlier else []
     names = dict.fromkeys([*kept, *sorted(states, key=lambda name: _URGENCY.index(states[name]))])
     items = [Item(f"{name}: {states.get(name, State.GONE)}", Act.PICK, name) for name in names]
-    waiting = sum(state is State.WAITING for state in states.values())
+    waiting = sum(agent.state is State.WAITING and not agent.retry for agent in agents)
     count = f"{len(states)} agent{'s' * (len(states) != 1)}" + (f", {waiting} waiting" if waiting else "")
     return Menu(
         topic=Topic.FLEET,

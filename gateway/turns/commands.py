@@ -25,7 +25,8 @@ MAX_DETAIL_CHARS = 20_000
 HISTORY_NOTES = 20
 HELP = (
     'Say "tell NAME to ...", "what is NAME doing?", "who needs me?" or "stop NAME". To a prompt: yes, no,'
-    " option two. Also: more, back, again, full reply, cancel, mute, switch to NAME, send my draft."
+    " option two, approve without reading. Also: more, back, again, full reply,"
+    " cancel, mute, switch to NAME, send my draft."
 )
 # "Stop" cancels the latest note, as "never mind" does, and also halts the desktop.
 HALT = re.compile(r"\b(stop|abort)\b", re.IGNORECASE)

@@ -31,7 +31,7 @@ def session_id(agent: Agent) -> str:
 
 
 def state_of(agent: Agent) -> str:
-    return _STATES.get(agent.state, "idle")
+    return "busy" if agent.retry and not agent.prompt else _STATES.get(agent.state, "idle")
 
 
 class Session:

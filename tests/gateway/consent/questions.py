@@ -109,6 +109,12 @@ class Draft(OwnQuestion):
         super().replace(earlier, client)
         self.since = self.turn["created_at"]
 
+    def put_again(self, client):
+        # One that has been shown would be sent with no question.
+        self.mark = new_mark()
+        self.prepare()
+        super().put_again(client)
+
 
 class WhichAgent(OwnQuestion):
     def prepare(self):

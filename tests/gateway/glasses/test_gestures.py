@@ -204,3 +204,18 @@ def test_the_status_line_follows_the_microphone_and_a_silent_one_is_reported(des
 def test_gestures_need_a_display(desk):
     with desk.gateway.socket(gestures=NAMES) as client:
         assert (client.hello["type"], client.hello["code"]) == ("error", "bad_frame")
+
+
+def test_a_draft_that_the_list_of_agents_offers_is_sent_on_request(desk):
+    desk.yams.tmux.paste(desk.yams.pane, "count the drafts")
+    desk.gateway.agent("yams", draft="count the drafts")
+    desk.model.script("One draft.")
+    with wearing(desk) as display:
+        display.step("back", "3 agents")
+        while not any(line.startswith("> yams") for line in display.screen["lines"]):
+            display.step("next")
+        display.step("select", "send my draft")
+
+        display.client.send("text", text="Send my draft.")
+
+        display.see("One draft.")

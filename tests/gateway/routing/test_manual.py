@@ -29,7 +29,11 @@ def describe(intent):
     if intent.kind is Kind.ANSWER:
         (choice,) = intent.choice
         label = choice if choice in ("yes", "no") else f"`{choice}`"
-        return f"answers {label}" + ", then sends the rest" * bool(intent.text)
+        return (
+            f"answers {label}"
+            + ", then sends the rest" * bool(intent.text)
+            + ", without reading" * intent.unread
+        )
     return {
         Kind.SEND: f"note to `{intent.agent}`",
         Kind.STATUS: f"status of `{intent.agent}`",
