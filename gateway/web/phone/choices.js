@@ -20,10 +20,8 @@ export class Choices {
   #agent;
   #claim;
   #blocked;
-  #hint = h("p.hint.small");
-  #unread = [];
-  /** Each button, with the role of its option. */
-  #roles = new Map();
+  #advice = h("span");
+  #buttons = [];
   #read = false;
   #busy = false;
 
@@ -46,23 +44,27 @@ export class Choices {
       once && prompt.whole && SKIMMABLE.includes(prompt.subject)
         ? button(UNREAD_APPROVAL, approveUnread ?? (() => this.#answer([once])), "quiet.shortcut")
         : null;
-    const dismiss = () => this.#button({ label: "Dismiss", role: "refuse" }, () => [{ label: "no" }]);
+    /** Says why the buttons are locked. Its owner may add a button that helps. */
+    this.hint = h("p.hint.small", {}, this.#advice);
+    const buttons = (wanted) =>
+      options.filter(wanted).map((option) => this.#button(option, () => [option], option === once));
+    // A lasting approval has a long label, and would push the refusal off a small screen.
+    const lasts = ({ role }) => role === "grant";
     this.element = h(
       "div.choices",
       { role: "group", "aria-label": `Answer ${agent}` },
-      prompt.kind === "multiple"
-        ? this.#ticks(options)
-        : options.map((option) => this.#button(option, () => [option], option === once)),
-      !options.length && dismiss(),
-      this.#hint,
+      prompt.kind === "multiple" ? this.#ticks(options) : buttons((option) => !lasts(option)),
+      !options.length && this.#button({ label: "Dismiss", role: "refuse" }, () => [{ label: "no" }]),
+      this.hint,
+      buttons(lasts),
     );
     this.#update();
   }
 
-  /** `unread` says how to see the rest. */
-  setRead(read, ...unread) {
+  /** `advice` says how to see the rest. */
+  setRead(read, advice = this.#advice.textContent) {
     this.#read = read;
-    this.#unread = unread;
+    this.#advice.textContent = this.#blocked ? HIDDEN : advice;
     this.#update();
   }
 
@@ -78,21 +80,26 @@ export class Choices {
   #button({ label, role, description = "" }, chosen, primary = false) {
     const element = h(
       primary ? "button.primary" : "button",
-      { type: "button", onclick: () => this.#answer(chosen()), ...named({ label, description }) },
+      {
+        type: "button",
+        "data-role": role,
+        onclick: () => this.#answer(chosen()),
+        ...named({ label, description }),
+      },
       wording({ label, description }),
     );
-    this.#roles.set(element, role);
+    this.#buttons.push(element);
     return element;
   }
 
   #update() {
-    for (const [element, role] of this.#roles) {
+    for (const element of this.#buttons) {
+      const { role } = element.dataset;
       const allowed = role === "refuse" || (this.#read && (this.prompt.whole || !APPROVALS.includes(role)));
       element.disabled = this.#busy || !allowed;
     }
-    this.#hint.replaceChildren(...(this.#blocked ? [HIDDEN] : this.#unread));
     // These keep their room, so that nothing moves as the buttons unlock.
-    this.#hint.classList.toggle("spent", this.#read && !this.#blocked);
+    this.hint.classList.toggle("spent", this.#read && !this.#blocked);
     this.shortcut?.classList.toggle("spent", this.#read);
     if (this.shortcut) this.shortcut.disabled = this.#busy || this.#read;
   }

@@ -10,6 +10,8 @@ import { orToast } from "./toast.js";
 const URGENCY = ["waiting", "error", "unknown"];
 const urgency = (agent) => (URGENCY.includes(agent.state) ? URGENCY.indexOf(agent.state) : URGENCY.length);
 const nameOf = (agent) => agent.name;
+// One that waits with no prompt is waiting out a limit, and would go on by itself.
+const isStoppable = ({ state, prompt }) => state === "thinking" || (state === "waiting" && !prompt);
 const prompts = new WeakMap();
 
 function promptOf({ name, prompt }, before) {
@@ -18,12 +20,9 @@ function promptOf({ name, prompt }, before) {
   if (kept && same(prompts.get(kept), prompt)) return kept;
   const choices = new Choices(name, prompt);
   const call = callOf(prompt, choices.shortcut);
-  const sight = new Sight(call, () => choices.setRead(true, ...unread));
-  const unread = [
-    "Scroll through all of it to approve.",
-    button("Show the rest", () => sight.showRest(), "quiet"),
-  ];
-  choices.setRead(false, ...unread);
+  const sight = new Sight(call, () => choices.setRead(true));
+  choices.setRead(false, "Scroll through all of it to approve.");
+  if (prompt.whole) choices.hint.append(button("Show the rest", () => sight.showRest(), "quiet"));
   const element = h("div.prompt", { "data-key": prompt.id }, call, choices.element);
   prompts.set(element, prompt);
   return element;
@@ -40,7 +39,7 @@ function cardOf(agent, before) {
       "div.row",
       {},
       h("div.grow", {}, h("h3", {}, agent.name), h("p.small", {}, where)),
-      agent.state === "thinking" && button("Stop", stop, "quiet"),
+      isStoppable(agent) && button("Stop", stop, "quiet"),
       h("span.state", {}, agent.state),
     ),
     note && h("p.small", {}, note),
@@ -79,7 +78,7 @@ export function showFleet(fleet, tabs) {
     );
     fill(byId("fleet-problems"), problems);
     byId("no-agents").hidden = agents.length > 0;
-    byId("waiting-count").textContent = agents.filter((agent) => agent.state === "waiting").length || "";
+    byId("waiting-count").textContent = agents.filter((agent) => agent.prompt).length || "";
   });
   // The cards change places only as the pane opens, never while it is being used.
   tabs.on("agents", () => {

@@ -17,7 +17,7 @@ export function showLensChoices(lens, fleet, outbox) {
     const agent = fleet.agents.find(({ prompt }) => prompt && prompt.id === prompt_id);
     if (!same(agent?.prompt, choices?.prompt)) {
       choices = agent ? new Choices(agent.name, agent.prompt, ways) : null;
-      if (choices?.shortcut) choices.element.append(choices.shortcut);
+      if (choices?.shortcut) choices.hint.append(choices.shortcut);
       place.dataset.key = prompt_id;
       fill(place, choices?.element);
     }

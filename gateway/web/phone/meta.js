@@ -57,6 +57,9 @@ addEventListener("keydown", (event) => {
   const stops = [...document.querySelectorAll("button:enabled:not([aria-disabled]), input")].filter(
     (stop) => stop.offsetParent,
   );
+  // The refusal is one move from the field, wherever it stands.
+  const refusal = stops.find((stop) => stop.dataset.role === "refuse");
+  if (refusal && step < 0 && document.activeElement === field) return refusal.focus();
   const at = stops.indexOf(document.activeElement);
   (at < 0 ? (stops.includes(field) ? field : stops[0]) : stops.at((at + step) % stops.length)).focus();
 });

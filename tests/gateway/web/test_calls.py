@@ -24,6 +24,13 @@ DIFF = """--- a/db.sql
 +admin = True # \u202eeslaF\u200b\u00a0\u3164
 """
 TO_THE_END = "document.getElementById('agents-pane').scrollTo(0, 1e6)"
+# Each frame overlaps the one before it.
+FLING = """async () => {
+  for (let frame = 0; frame < 6; frame++) {
+    document.getElementById("agents-pane").scrollBy(0, 500);
+    await new Promise(requestAnimationFrame);
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +91,19 @@ def test_a_jump_to_the_end_unlocks_nothing_and_reading_every_line_does(phone):
     assert answers == [{"prompt_id": "p1", "choice": ["Oui"]}]
 
 
+def test_a_fling_over_every_line_unlocks_nothing_and_a_finger_can_refuse(desk):
+    with desk.phone(has_touch=True, is_mobile=True) as phone:
+        answers = show(phone, "command", TALL)
+        phone.linger()
+        phone.page.evaluate(FLING)
+        assert unlocked(phone) == ["Non"]
+
+        with phone.page.expect_response("**/answer"):
+            phone.button("Non").tap()
+
+        assert answers == [{"prompt_id": "p1", "choice": ["Non"]}]
+
+
 def test_lines_that_pass_under_the_settings_sheet_are_not_seen(phone):
     phone.button("Settings").click()
     show(phone, "command", "ls")
@@ -100,7 +120,7 @@ def test_one_long_line_wraps_and_must_be_scrolled_through_too(desk):
         phone.page.evaluate(TO_THE_END)
         assert unlocked(phone) == ["Non"]
         phone.read_card("yams")
-        assert unlocked(phone) == ["No questions from now on", "Oui", "Non"]
+        assert unlocked(phone) == ["Oui", "Non", "No questions from now on"]
 
 
 @pytest.mark.parametrize("subject", ["edit", "new_file", "plan"])

@@ -1,4 +1,4 @@
-"""Real Claude Code's questions, answered on the phone page."""
+"""Real Claude Code's questions and calls, answered on the phone page."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from tests.gateway.web.desk import Desk
 from tests.relay.test_real_agents import asking
 from tests.support.agents import start_agent
+from tests.support.calls import edit_file, read_file, tall_file, write_file
 from tests.support.gateway import Gateway
-from tests.support.model import ScriptedModel
+from tests.support.model import ScriptedModel, Step
 from tests.support.tmux import TmuxServer
 
 pytestmark = pytest.mark.agents
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.agents
 @pytest.fixture(scope="module")
 def claude():
     with TmuxServer() as tmux, ScriptedModel() as model:
-        yield start_agent("claude", tmux, model, "yams")
+        yield start_agent("claude", tmux, model, "yams", careful=True)
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +26,14 @@ def shared_desk(chromium, claude):
         yield Desk(chromium, claude.tmux, {"yams": claude.pane}, gateway)
 
 
-def ask(claude, phone, **options):
+def play(claude, phone, *steps):
     claude.model.reset()
-    claude.model.script(asking("claude", **options), "Noted.")
-    phone.type("Tell yams to ask me.")
+    claude.model.script(*steps, "Noted.")
+    phone.type("Tell yams to go on.")
+
+
+def ask(claude, phone, **options):
+    play(claude, phone, asking("claude", **options))
     return phone.page.locator("#lens-choices")
 
 
@@ -59,3 +64,54 @@ def test_the_free_text_option_asks_for_words_and_sends_them(claude, phone):
     choices.get_by_role("button", name="Type something").click()
 
     assert "a dark teal, 2 shades" in told(claude, phone)
+
+
+def test_a_tall_new_file_is_read_and_approved_on_the_agents_screen(claude, phone):
+    play(claude, phone, write_file(claude, "cart.py", tall_file()))
+    phone.tab("Agents")
+    card = phone.card("yams")
+    expect(card).to_contain_text("cart.py · 120 new lines")
+    assert card.locator(".call").text_content() == tall_file()
+    assert phone.button("Yes").is_disabled()
+
+    phone.read_card("yams")
+    phone.button("Yes").click()
+
+    expect(phone.lens).to_contain_text("Noted.")
+    assert (claude.directory / "cart.py").read_text() == tall_file()
+
+
+@pytest.mark.parametrize("view", ["phone", "meta"])
+def test_a_tall_edit_is_approved_from_its_first_page_only_by_saying_so(claude, desk, view):
+    file = claude.directory / f"{view}.py"
+    file.write_text("keep = 1\nold = 2\n")
+    with getattr(desk, view)() as phone:
+        play(
+            claude,
+            phone,
+            read_file(claude, file.name),
+            edit_file(claude, file.name, "old = 2\n", tall_file()),
+        )
+        expect(phone.button("No")).to_be_enabled()
+        phone.read_page()
+        assert phone.button("Yes").is_disabled()
+        assert phone.page.locator("#agent-list .removed").all_text_contents() == (
+            ["-old = 2\n"] if view == "phone" else []
+        )
+
+        phone.button("Approve without reading").click()
+
+        expect(phone.lens).to_contain_text("Noted.")
+        assert file.read_text() == f"keep = 1\n{tall_file()}"
+
+
+def test_an_agent_that_waits_to_retry_can_be_stopped_and_needs_no_answer(claude, desk, phone):
+    play(claude, phone, *[Step(status=429)] * 20)
+    phone.tab("Agents")
+    expect(phone.card("yams").locator(".state")).to_have_text("waiting")
+    expect(phone.page.locator("#waiting-count")).to_be_empty()
+
+    phone.button("Stop").click()
+
+    [turn] = phone.ended_turns(1)
+    assert turn["outcome"] == "cancelled"
