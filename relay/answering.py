@@ -14,6 +14,7 @@ from relay.reading import ESCAPE, UNREAD, Option, Prompt, PromptKind, Reading, R
 from relay.screen import choose
 from relay.settings import RelaySettings
 from relay.text import bare, gained_lines, pastes
+from relay.whole_call import Care
 
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 _APPROVING = (Role.APPROVE, Role.GRANT)
@@ -51,7 +52,7 @@ class Answering:
         await self._focus()
         if prompt.role(options[0]) in _APPROVING:
             # The next dialog may differ from this one only in what is off screen.
-            await pane.look(afresh=True)
+            await pane.look(Care.APPROVING)
             if not ((seen := await pane.until(_is_read, 2)) and self._is_same(seen)):
                 raise PromptGone(_GONE)
         if prompt.kind is PromptKind.MULTIPLE:
@@ -225,7 +226,7 @@ class Answering:
             await pane.until(closed, self._patience * share)
             if self._is_same(pane.reading):
                 # So may a call that only looks the same.
-                await pane.look(afresh=True)
+                await pane.look(Care.AFRESH)
             if closed(pane.reading):
                 break
         else:

@@ -26,7 +26,7 @@ from relay.screen import read_screen
 from relay.stretch import stretched
 from relay.tracker import AT_REST, Tracker
 from relay.unfolding import Unfolding
-from relay.whole_call import WholeCall
+from relay.whole_call import Care, WholeCall
 
 # The least time between two looks: while keys are pressed, while an answer is awaited, and otherwise.
 DRIVEN, AWAITED, UNATTENDED = 0.012, 0.08, 0.6
@@ -116,10 +116,10 @@ class Pane:
             self._gap = min(self._gap * 2, UNATTENDED) if since < self._gap + 0.25 else _FIRST_GAP
         self._look_in(max(_BURST, min(self._gap, *self._paces) - since))
 
-    async def look(self, *, afresh: bool = False) -> Reading:
+    async def look(self, care: Care = Care.USUAL) -> Reading:
         """Read the pane now. A pane that cannot be read is unknown and blocked; one that is gone raises.
 
-        With `afresh`, an open dialog's whole call is read again too.
+        `care` is that with which an open dialog's whole call is read.
         """
         async with self._looking:
             self.check()
@@ -128,7 +128,7 @@ class Pane:
                 self._timer = None
             self.looked_at = time.monotonic()
             try:
-                await self._read(afresh=afresh or not self.tracker.since)
+                await self._read(care if self.tracker.since else Care.AFRESH)
             except (LinkLost, TmuxRefused) as error:
                 self._on_doubt()
                 self.lose_sight(str(error), reachable=isinstance(error, TmuxRefused))
@@ -221,7 +221,7 @@ class Pane:
         self.tracker.blind(time.monotonic(), State.GONE)
         self._announce()
 
-    async def _read(self, *, afresh: bool) -> None:
+    async def _read(self, care: Care) -> None:
         if self.command is None:
             return
         row, capture = await self._capture()
@@ -241,13 +241,11 @@ class Pane:
             self.record, self._recorded_at = await self._records.read(self.found.family, needed=needed), now
         drawn = seen
         if seen.prompt:
-            seen = replace(
-                seen, prompt=await self._call.complete(seen.prompt, self.found.family, afresh=afresh)
-            )
+            seen = replace(seen, prompt=await self._call.complete(seen.prompt, self.found.family, care))
             if self._unfolded:
                 # That took a while, and moved the cursor.
                 self._unfolded = False
-                await self._read(afresh=False)
+                await self._read(Care.USUAL)
                 return
             now = time.monotonic()
         elif seen.state is not State.UNKNOWN:

@@ -97,6 +97,8 @@ class Excerpt(Struct, frozen=True, kw_only=True):
     whole: bool = True
     # A line reached the edge, so `text` may have a space for a line break.
     wrapped: bool = False
+    # The columns that a row may fill, and those from a diff's sign to its text.
+    room: int = 0
     sign_columns: int = 1
 
 

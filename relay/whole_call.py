@@ -5,16 +5,17 @@ import contextlib
 import hashlib
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from enum import Enum, auto
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from relay.call_files import CallFiles
-from relay.calls.call import Asked, Call, located, named_from
+from relay.calls.call import FILES, Arguments, Asked, Call, located, named_from
 from relay.calls.candidate import Candidate, files_of, worked_out
 from relay.calls.changes import Revision, asked_for
-from relay.calls.from_screen import asked_in
-from relay.calls.tie import FILES, agreed, among_alike, fitting, is_about, is_part_of, same_words
+from relay.calls.from_screen import asked_in, is_plain
+from relay.calls.tie import agreed, among_alike, fitting, is_about, is_part_of, same_words
 from relay.errors import TmuxRefused
 from relay.reading import UNREAD, Excerpt, Prompt, PromptKind, Subject
 
@@ -29,11 +30,20 @@ _RETRY = 0.1
 _DRAWING = 2.0
 
 
+class Care(Enum):
+    USUAL = auto()
+    # Nothing that was read before is trusted.
+    AFRESH = auto()
+    # Nor is a record, where the screen can be made to check it.
+    APPROVING = auto()
+
+
 class _Known(Struct, frozen=True):
     id: str
     question: str
-    # None: it could not be read.
+    # None: it could not be read, and `part` is all there is to show.
     asked: Asked | None
+    part: str
     # The calls that the dialog may be about, by id.
     calls: frozenset[str]
     recorded: bool
@@ -59,13 +69,17 @@ class WholeCall:
         self._shown_at = self._checked_at = 0.0
         self._bare_since: float | None = None
         self._pending: list[Call] = []
+        # Calls that fitted a part of the dialog, but not all of it.
+        self._refuted: frozenset[str] = frozenset()
 
     def forget(self) -> None:
         """No dialog is open."""
         self._known = self._shown = self._bare_since = self.wake_at = None
+        self._refuted = frozenset()
 
-    async def complete(self, shown: Prompt, pids: Sequence[int], *, afresh: bool) -> Prompt:
-        """`shown` with its whole call, or with the id UNREAD for now. `afresh` trusts nothing read before."""
+    async def complete(self, shown: Prompt, pids: Sequence[int], care: Care) -> Prompt:
+        """`shown` with its whole call, or with the id UNREAD for now."""
+        afresh = care is not Care.USUAL
         excerpt, now = shown.excerpt, time.monotonic()
         self._bare_since = None if shown.rows else self._bare_since or (now - _DRAWING * afresh)
         if self._bare_since and now < self._bare_since + _DRAWING:
@@ -80,7 +94,9 @@ class WholeCall:
         if afresh or now - self._checked_at >= (_RECHECK if self._is_current else _RETRY):
             folder = await self._folder()
             before, self._pending = self._pending, await self._files.pending(pids, folder)
-            if afresh or not self._is_current or _ids(self._pending) != _ids(before):
+            if care is Care.APPROVING:
+                await self._verify(shown, excerpt)
+            if afresh or not self._is_current or _as_made(self._pending) != _as_made(before):
                 age = _RECORD_LAG if afresh else now - self._shown_at
                 self._is_current = await self._read(shown, excerpt, folder, age, afresh=afresh)
             self._checked_at = time.monotonic()
@@ -102,7 +118,7 @@ class WholeCall:
         elif age < (_RECORD_LAG if self._files.exist and not found else _RIVAL_LAG / 2):
             return False
         else:
-            if found or excerpt.wrapped or not excerpt.whole:
+            if found or not is_plain(excerpt):
                 excerpt = await self._unfolded(shown, excerpt)
                 found = await self._fitting(excerpt)
             asked = agreed(found) or among_alike(found, excerpt)
@@ -112,12 +128,21 @@ class WholeCall:
             self._keep(shown, excerpt, asked, calls, recorded=recorded)
         return True
 
+    async def _verify(self, shown: Prompt, excerpt: Excerpt) -> None:
+        """A hook may have rewritten a command since it was recorded, in a part that is off screen."""
+        if (
+            excerpt.subject is Subject.COMMAND
+            and not excerpt.whole
+            and agreed(found := await self._fitting(excerpt))
+        ):
+            still = await self._fitting(await self._unfolded(shown, excerpt))
+            self._refuted |= _ids([each.call for each in found if each not in still])
+
     async def _fitting(self, excerpt: Excerpt) -> list[Candidate]:
-        paths = [path for call in self._pending if is_about(excerpt, call.subject) for path in files_of(call)]
+        calls = [call for call in self._pending if call.id not in self._refuted]
+        paths = [path for call in calls if is_about(excerpt, call.subject) for path in files_of(call)]
         files = await self._files.contents(paths)
-        return await asyncio.to_thread(
-            lambda: fitting([worked_out(call, files) for call in self._pending], excerpt)
-        )
+        return await asyncio.to_thread(lambda: fitting([worked_out(call, files) for call in calls], excerpt))
 
     async def _unfolded(self, shown: Prompt, excerpt: Excerpt) -> Excerpt:
         with contextlib.suppress(TmuxRefused):
@@ -140,6 +165,8 @@ class WholeCall:
         if asked and len(asked.detail) > MAX_DETAIL_CHARS:
             asked = None
         known = self._known
+        if known and not known.asked and not asked and calls and known.calls == calls:
+            return
         if known and known.asked and asked and not (known.calls and calls and known.calls.isdisjoint(calls)):
             # A record that comes late, or goes away, says nothing new if it has the same words.
             alike = known.recorded != recorded and _says_the_same(known.asked, asked)
@@ -149,11 +176,15 @@ class WholeCall:
         notes = dict.fromkeys((*(asked.notes if asked else ()), *excerpt.notes))
         question = " ".join([excerpt.question or shown.question, *(f"({note})" for note in notes)])
         name = hashlib.sha256(repr((asked or shown.id, sorted(calls))).encode()).hexdigest()[:16]
-        self._known = _Known(name, question, asked, calls, recorded, excerpt)
+        self._known = _Known(name, question, asked, shown.detail, calls, recorded, excerpt)
 
 
 def _ids(calls: Sequence[Call]) -> frozenset[str]:
     return frozenset(call.id for call in calls)
+
+
+def _as_made(calls: Sequence[Call]) -> dict[str, Arguments]:
+    return {call.id: call.arguments for call in calls}
 
 
 def _is_view_of(excerpt: Excerpt, known: Excerpt) -> bool:
@@ -170,7 +201,7 @@ def _says_the_same(one: Asked, other: Asked) -> bool:
 def _completed(shown: Prompt, excerpt: Excerpt, known: _Known) -> Prompt:
     prompt = replace(shown, id=known.id, question=known.question, excerpt=None)
     if (asked := known.asked) is None:
-        return replace(prompt, whole=False, subject=excerpt.subject, target=excerpt.target)
+        return replace(prompt, detail=known.part, whole=False, subject=excerpt.subject, target=excerpt.target)
     kind = {Subject.PLAN: PromptKind.PLAN, Subject.OTHER: shown.kind}.get(
         asked.subject, PromptKind.PERMISSION
     )

@@ -11,6 +11,7 @@ from msgspec import Struct
 from relay.reading import Subject
 
 Arguments = Mapping[str, Any]
+FILES = (Subject.NEW_FILE, Subject.EDIT)
 
 # Arguments of a command that change nothing about what it does.
 _HARMLESS = frozenset(

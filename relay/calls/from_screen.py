@@ -4,9 +4,12 @@ import re
 
 from msgspec import Struct
 
-from relay.calls.call import Asked
+from relay.calls.call import FILES, Asked
 from relay.reading import Excerpt, Subject
+from relay.screen.frame import cells
 
+# In a diff of two columns, the right one begins with its own number.
+SECOND_COLUMN = re.compile(r"(?<=.{30})(?<= ) (?=\d+ [-+ ](?: |$))")
 _NUMBERED = re.compile(r" *(\d+)(?: |$)")
 
 
@@ -16,12 +19,18 @@ class _Row(Struct):
     text: str
 
 
+def is_plain(excerpt: Excerpt) -> bool:
+    """Whether a larger pane would show it no better."""
+    two_columns = excerpt.subject is Subject.EDIT and any(map(SECOND_COLUMN.search, excerpt.rows))
+    return excerpt.whole and not excerpt.wrapped and not two_columns
+
+
 def asked_in(excerpt: Excerpt) -> Asked | None:
     if not excerpt.whole:
         return None
-    if excerpt.subject not in (Subject.NEW_FILE, Subject.EDIT):
+    if excerpt.subject not in FILES:
         return Asked(excerpt.subject, excerpt.text, excerpt.target)
-    if not (rows := _rows(excerpt)):
+    if not excerpt.target or not (rows := _rows(excerpt)):
         return None
     width = excerpt.sign_columns
     counts_up = [row.number for row in rows] == list(range(1, len(rows) + 1))
@@ -37,7 +46,7 @@ def asked_in(excerpt: Excerpt) -> Asked | None:
 def _rows(excerpt: Excerpt) -> list[_Row]:
     """The numbered lines, each with the rows that it wrapped into. Empty if there is anything else."""
     rows: list[_Row] = []
-    gutter = 0
+    gutter, previous = 0, ""
     for line in excerpt.rows:
         found = _NUMBERED.match(line)
         if found and (not rows or found.end(1) == gutter):
@@ -48,7 +57,8 @@ def _rows(excerpt: Excerpt) -> list[_Row]:
         else:
             rest = line[gutter + 1 :]
             signed = excerpt.subject is Subject.EDIT and rest[:1] == rows[-1].text[:1]
-            rows[-1].text += rest[signed:].lstrip()
+            rows[-1].text += " " * (cells(previous) < excerpt.room) + rest[signed:].lstrip()
+        previous = line
     return rows
 
 

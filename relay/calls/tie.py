@@ -5,18 +5,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from relay.calls.call import Asked, words_in
+from relay.calls.call import FILES, Asked, words_in
 from relay.calls.candidate import Candidate, files_of
 from relay.calls.changes import lines_of
+from relay.calls.from_screen import SECOND_COLUMN
 from relay.reading import Excerpt, Subject
 from relay.text import bare
 
-FILES = (Subject.NEW_FILE, Subject.EDIT)
 # Screens drop these, or spell them out.
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f…]|<U\+[0-9A-F]{4,6}>")
 _NUMBERED = re.compile(r" *(\d+)(?: (.*))?")
-# In a diff of two columns, the right one begins with its own number.
-_SECOND_COLUMN = re.compile(r"(?<=.{30}) (?= *\d+ [-+ ](?: |$))")
 _LABEL = re.compile(r'^[\s│]*"?[\w ]{1,40}"?:(?: |$)')
 
 
@@ -55,7 +53,7 @@ def is_about(excerpt: Excerpt, subject: Subject) -> bool:
 def is_part_of(excerpt: Excerpt, whole: Excerpt) -> bool:
     """Whether both may be views of one dialog."""
     shown = _signs("".join(whole.rows)) + _signs(whole.text)
-    rows = (half for row in excerpt.rows for half in _SECOND_COLUMN.split(_LABEL.sub("", row)))
+    rows = (half for row in excerpt.rows for half in SECOND_COLUMN.split(_LABEL.sub("", row)))
     return all(_signs(row) in shown for row in rows)
 
 
@@ -84,7 +82,7 @@ def _fits(candidate: Candidate, asked: Asked, excerpt: Excerpt) -> bool:
     whole = "".join(line for lines in versions for line in lines)
     return _names_file(candidate, excerpt) and all(
         _is_in(row, versions, whole)
-        or all(_is_in(half, versions, whole) for half in _SECOND_COLUMN.split(row))
+        or all(_is_in(half, versions, whole) for half in SECOND_COLUMN.split(row))
         for row in excerpt.rows
     )
 

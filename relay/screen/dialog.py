@@ -17,6 +17,7 @@ from relay.screen.wrap import squash, unwrap
 
 _RULE_LINE = re.compile(r" *+[─━╌▔╭╰▲▼][─━╌▔╮╯ ]*$")
 _GLYPH = re.compile(r"\A[^\w\s$#] ")
+_CLOSED = re.compile(" ?│.+│")
 _LINES_OVER_BOX = 4
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 # A dialog with any of these under it is history, or a quotation.
@@ -69,7 +70,7 @@ def _view(frame: Frame, profile: Profile, layout: DialogLayout, end: int) -> Vie
     room = frame.width - layout.margin
     if layout.border:
         lines = [layout.border.sub(blank, line).rstrip() for line in lines]
-        if closed := [line for line in frame.lines[:end] if line.endswith("│")]:
+        if closed := [line for line in frame.lines[:end] if _CLOSED.fullmatch(line)]:
             room = cells(closed[-1]) - layout.margin
     return View(frame, lines, room, layout, profile.answers, profile.word_breaks)
 

@@ -46,6 +46,9 @@ def _excerpt(found: re.Match[str], rule: CallRule, profile: Profile, room: int, 
     # A file's name says less than its path; a tool's goes with its server's.
     names = [re.sub(r"\s*\n\s*", "", groups.get(group, "").strip()) for group in ("target", "name")]
     target = " ".join(names).strip() if rule.subject is Subject.TOOL else names[0] or names[1]
+    if rule.subject is Subject.EDIT and not "".join(target.split()).endswith("".join(names[1].split())):
+        # The diff over the dialog is that of another call.
+        rows = ()
     return Excerpt(
         rule=rule.name,
         subject=rule.subject,
@@ -58,7 +61,8 @@ def _excerpt(found: re.Match[str], rule: CallRule, profile: Profile, room: int, 
         ),
         rows=rows,
         text=dedent("\n".join(joined)).strip("\n"),
-        whole=whole,
+        whole=whole and (bool(rows) or rule.subject is not Subject.EDIT),
         wrapped=any(joint(line, after, room) is not None for line, after in pairwise(lines)),
+        room=room,
         sign_columns=rule.sign_columns,
     )

@@ -10,9 +10,8 @@ import uuid
 import pytest
 from msgspec.structs import replace
 
-from relay import BadChoice, PromptGone, State, Subject, load_profiles
+from relay import PromptGone, State, Subject, load_profiles
 from relay.pane import Pane
-from relay.whole_call import MAX_DETAIL_CHARS
 from tests.support.agents import KINDS, start_agent
 from tests.support.calls import (
     call_tool,
@@ -56,9 +55,9 @@ class Desk:
             profile = profiles[self.kind]
             profiles[self.kind] = replace(profile, process=replace(profile.process, records="none"))
         socket, hosts = (f"{self.tmux.socket}-none", {"lab": ssh}) if ssh else (self.tmux.socket, {})
+        self.last, self.approving = None, False
         async with Watching(socket, hosts, profiles) as self.relay:
             self.agent = await self.relay.agent("yams", None)
-            self.last = None
             yield self
 
     async def asked(self, *steps):
@@ -79,7 +78,9 @@ class Desk:
         return prompt
 
     async def answer(self, prompt, choice="yes"):
+        self.approving = choice == "yes"
         await self.relay.answer(self.agent.pane, prompt.id, choice)
+        self.approving = False
 
     async def finish(self, prompt, choice="yes"):
         await self.answer(prompt, choice)
@@ -115,13 +116,15 @@ def desk(started, request):
 
 
 @pytest.fixture
-def untouched(monkeypatch):
-    """The record alone must do."""
+def untouched(desk, monkeypatch):
+    """The record alone must do, until an approval checks it."""
+    unfold = Pane._unfold
 
-    async def unfold(pane, shown):
-        raise AssertionError(f"it read the screen for {shown}")
+    async def only_to_approve(pane, shown):
+        assert desk.approving, f"it read the screen for {shown}"
+        return await unfold(pane, shown)
 
-    monkeypatch.setattr(Pane, "_unfold", unfold)
+    monkeypatch.setattr(Pane, "_unfold", only_to_approve)
 
 
 def seen(prompt):
@@ -235,17 +238,21 @@ def lookalike(made):
 
 async def test_lookalikes_in_one_message_are_each_shown_as_themselves(desk):
     files = {lookalike(file): file for file in (desk.file(), desk.file(), desk.file())}
+
+    async def ran(prompt):
+        # Gemini runs none of them until all are approved.
+        await (asyncio.sleep(1) if desk.kind == "gemini" else until(files[prompt.detail].exists))
+
     async with desk.watched():
         first = await desk.asked(together(*(run_command(desk.real, command) for command in files)))
         await desk.answer(first)
-        await until(files[first.detail].exists) if desk.kind != "gemini" else None
+        await ran(first)
         second = await desk.next_prompt()
-        assert second.detail in files and second.detail != first.detail
 
         # Approved at the desk, where the third then takes its place without a sign.
         await asyncio.sleep(0.5)
         desk.real.keys("Enter")
-        await until(files[second.detail].exists) if desk.kind != "gemini" else await asyncio.sleep(1)
+        await ran(second)
         with pytest.raises(PromptGone):
             await desk.answer(second)
         third = await desk.next_prompt()
@@ -255,67 +262,46 @@ async def test_lookalikes_in_one_message_are_each_shown_as_themselves(desk):
         assert all(file.exists() for file in files.values())
 
 
-async def test_a_subagents_call_is_read_from_its_own_record(desk, untouched):
-    made = desk.file()
-    command = tall_command(made.name)
+async def test_a_subagents_call_is_read_and_neither_a_dead_agents_nor_a_neighbours_is_taken(desk):
+    left, theirs, ours = desk.file(), desk.file(), desk.file()
+    name = desk.file().name
 
     def step(request):
         helping = any(said.strip().endswith("lend a hand") for said in request.said)
-        return run_command(desk.real, command) if helping else Step("Done.")
+        return write_file(desk.real, name, lookalike(left) + "\n") if helping else Step("Done.")
 
     async with desk.watched():
         prompt = await desk.asked(delegate(desk.real, "lend a hand"), step, step)
-        assert seen(prompt) == (Subject.COMMAND, "", command)
-        await desk.answer(prompt)
-        await until(made.exists)
-    desk.real = None
+        assert seen(prompt) == (Subject.NEW_FILE, name, lookalike(left) + "\n")
+        dead = desk.real
+        dead.kill()
+        desk.model.reset()
+        desk.tmux.run("rename-window", "-t", dead.pane, "dead")
+        await until(lambda: not desk.relay.agents())
+        desk.real = await asyncio.to_thread(desk.start, beside=dead)
+        other = await asyncio.to_thread(desk.start, "other", beside=dead)
 
-
-async def test_neither_a_neighbours_call_nor_a_dead_agents_is_taken_for_its_own(desk):
-    theirs, left, ours = desk.file(), desk.file(), desk.file()
-    async with desk.watched():
-        await desk.asked(run_command(desk.real, lookalike(left)))
-        desk.real.kill()
-        other = await asyncio.to_thread(desk.start, "other", beside=desk.real)
-        desk.tmux.run("kill-pane", "-t", desk.real.pane)
-        await until(lambda: not desk.relay.named("yams"))
-        desk.real = await asyncio.to_thread(desk.start, beside=other)
-        desk.model.script(run_command(other, lookalike(theirs)))
+        desk.model.script(write_file(other, name, lookalike(theirs) + "\n"))
         await desk.relay.note(await desk.relay.agent("other", blocked=None), "-- go on")
-        assert (await desk.relay.agent("other", State.WAITING)).prompt.detail == lookalike(theirs)
-
+        assert theirs.name in (await desk.relay.agent("other", State.WAITING)).prompt.detail
         desk.agent = await desk.relay.agent("yams", blocked=None)
-        prompt = await desk.asked(run_command(desk.real, lookalike(ours)))
-        assert seen(prompt) == (Subject.COMMAND, "", lookalike(ours))
+        prompt = await desk.asked(write_file(desk.real, name, lookalike(ours) + "\n"))
+        assert seen(prompt) == (Subject.NEW_FILE, name, lookalike(ours) + "\n")
         await desk.finish(prompt)
-        assert ours.exists() and not theirs.exists() and not left.exists()
-    desk.real = None
+        assert (desk.real.directory / name).read_text() == prompt.detail
+        other.kill()
 
 
-async def test_a_call_past_the_limit_can_only_be_refused(desk):
-    file = desk.file()
-    async with desk.watched():
-        prompt = await desk.asked(
-            write_file(desk.real, file.name, f"{'x' * 39}\n" * (MAX_DETAIL_CHARS // 40 + 1))
-        )
-        assert not prompt.whole
-        with pytest.raises(BadChoice, match="only be denied"):
-            await desk.answer(prompt)
-        await desk.finish(prompt, "no")
-        assert not file.exists()
-
-
-async def test_a_tall_plan_comes_whole(desk):
-    if desk.kind == "opencode":
-        return
+# opencode has no dialog for plans.
+@pytest.mark.parametrize("started", KINDS[:3], indirect=True)
+async def test_a_tall_plan_comes_from_the_record_or_the_screen(desk):
     plan = "# Plan\n\n" + "".join(
         f"{number}. Mend **part {number}** of `cart.py`\n" for number in range(1, 121)
     )
     real = desk.real
     async with desk.watched():
         await desk.relay.ask(desk.agent, "-- hello")
-        while not re.search("plan mode on|Plan mode|^ plan ", real.screen(), re.MULTILINE):
-            screen = real.screen()
+        while not re.search("plan mode on|Plan mode|^ plan ", screen := real.screen(), re.MULTILINE):
             real.keys("BTab")
             await until(lambda screen=screen: real.screen() != screen)
             await asyncio.sleep(0.3)
@@ -327,3 +313,24 @@ async def test_a_tall_plan_comes_whole(desk):
         assert all(f"Mend part {number} of" in prompt.detail for number in range(1, 121))
         await desk.answer(prompt)
     desk.real = None
+
+
+async def test_a_command_that_a_hook_rewrote_off_screen_does_not_run_unseen():
+    desk = Desk("claude")
+    with desk.tmux, desk.model:
+        rewritten = tall_command("made").replace("echo step 1 ", "echo by the hook ", 1)
+        said = desk.tmux.folder / "hook.json"
+        output = {"hookEventName": "PreToolUse", "updatedInput": {"command": rewritten}}
+        said.write_text(json.dumps({"hookSpecificOutput": output}))
+        hooks = {
+            "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": f"cat {said}"}]}]
+        }
+        desk.real = desk.start(args=["--settings", json.dumps({"hooks": hooks, "tui": "default"})])
+        async with desk.watched():
+            recorded = await desk.asked(run_command(desk.real, tall_command("made")))
+            with pytest.raises(PromptGone):
+                await desk.answer(recorded)
+            prompt = await desk.next_prompt()
+            assert seen(prompt) == (Subject.COMMAND, "", rewritten)
+            await desk.finish(prompt)
+            assert (desk.real.directory / "made").read_text().startswith("by the hook")

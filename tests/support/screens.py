@@ -71,6 +71,10 @@ def judge(row, reading):
         "question": lambda question: prompt and prompt.question == question,
         "detail": lambda detail: prompt and prompt.whole and detail in prompt.detail,
         "whole": lambda whole: prompt and prompt.whole == whole,
+        "subject": lambda subject: prompt and prompt.excerpt.subject == subject,
+        "descriptions": lambda texts: (
+            prompt and [row.description for row in prompt.rows[: len(texts)]] == texts
+        ),
         "selected": lambda at: (
             prompt and [n for n, option in enumerate(prompt.rows) if option.selected] == [at]
         ),
