@@ -142,46 +142,48 @@ def patched(old, diff, tmp_path):
     return (tmp_path / "file").read_text()
 
 
-async def approve_a_tall_command_file_and_edit(desk, tmp_path, extra=""):
-    real, made, file = desk.real, desk.file(), desk.file(".py")
-    command, content = tall_command(made.name), tall_file() + extra
-    prompt = await desk.asked(run_command(real, command))
-    assert seen(prompt) == (Subject.COMMAND, "", command)
-    await desk.finish(prompt)
-    assert len(made.read_text().splitlines()) == 120
-
-    prompt = await desk.asked(write_file(real, file.name, content))
-    assert seen(prompt) == (Subject.NEW_FILE, file.name, content)
-    await desk.finish(prompt)
-    assert file.read_text() == content
-
-    old = tall_file(70).removeprefix(tall_file(10))
-    edit = edit_file(real, file.name, old, old.replace("price", "cost") + "    total = 0\n")
-    prompt = await desk.asked(read_file(real, file.name), edit)
-    assert seen(prompt)[:2] == (Subject.EDIT, file.name)
-    await desk.finish(prompt)
-    assert patched(content, prompt.detail, tmp_path) == file.read_text() != content
-    return file
+OLD = tall_file(70).removeprefix(tall_file(10))
+NEW = OLD.replace("price", "cost") + "    total = 0\n"
 
 
 async def test_tall_calls_come_exactly_from_the_record(desk, untouched, tmp_path):
+    real, made, file = desk.real, desk.file(), desk.file(".py")
+    command, content = tall_command(made.name), tall_file() + '\n\tname = "café 日本"\n'
     async with desk.watched():
-        file = await approve_a_tall_command_file_and_edit(
-            desk, tmp_path, '\n\tname = "caf\u00e9 \u65e5\u672c"\n'
-        )
-        before = file.read_text()
-        prompt = await desk.asked(
-            read_file(desk.real, file.name), write_file(desk.real, file.name, tall_file(3))
-        )
-        assert seen(prompt)[:2] == (Subject.EDIT, file.name)
+        prompt = await desk.asked(run_command(real, command))
+        assert seen(prompt) == (Subject.COMMAND, "", command)
         await desk.finish(prompt)
-        assert patched(before, prompt.detail, tmp_path) == file.read_text() == tall_file(3)
+        assert len(made.read_text().splitlines()) == 120
+
+        prompt = await desk.asked(write_file(real, file.name, content))
+        assert seen(prompt) == (Subject.NEW_FILE, file.name, content)
+        await desk.finish(prompt)
+        assert file.read_text() == content
+
+        for change in (edit_file(real, file.name, OLD, NEW), write_file(real, file.name, tall_file(3))):
+            before = file.read_text()
+            prompt = await desk.asked(read_file(real, file.name), change)
+            assert seen(prompt)[:2] == (Subject.EDIT, file.name)
+            await desk.finish(prompt)
+            assert patched(before, prompt.detail, tmp_path) == file.read_text() != before
 
 
 async def test_without_a_record_they_come_from_the_screen_which_is_put_back(desk, tmp_path):
-    window = desk.window()
+    real, window, file = desk.real, desk.window(), desk.file(".py")
     async with desk.watched(records=False):
-        await approve_a_tall_command_file_and_edit(desk, tmp_path)
+        prompt = await desk.asked(write_file(real, file.name, tall_file()))
+        assert seen(prompt) == (Subject.NEW_FILE, file.name, tall_file())
+        await desk.finish(prompt, "no")
+
+        file.write_text(tall_file())
+        prompt = await desk.asked(read_file(real, file.name), edit_file(real, file.name, OLD, NEW))
+        assert seen(prompt)[:2] == (Subject.EDIT, file.name)
+        assert patched(tall_file(), prompt.detail, tmp_path) == tall_file().replace(OLD, NEW)
+        await desk.finish(prompt, "no")
+
+        prompt = await desk.asked(run_command(real, tall_command("made")))
+        assert seen(prompt) == (Subject.COMMAND, "", tall_command("made"))
+        await desk.finish(prompt, "no")
     assert desk.window() == window
 
 
@@ -279,12 +281,13 @@ async def test_a_subagents_call_is_read_and_neither_a_dead_agents_nor_a_neighbou
         desk.tmux.run("rename-window", "-t", dead.pane, "dead")
         await until(lambda: not desk.relay.agents())
         desk.real = await asyncio.to_thread(desk.start, beside=dead)
+        desk.agent = await desk.relay.agent("yams", blocked=None)
+        await desk.relay.ask(desk.agent, "-- hello")
         other = await asyncio.to_thread(desk.start, "other", beside=dead)
 
         desk.model.script(write_file(other, name, lookalike(theirs) + "\n"))
         await desk.relay.note(await desk.relay.agent("other", blocked=None), "-- go on")
         assert theirs.name in (await desk.relay.agent("other", State.WAITING)).prompt.detail
-        desk.agent = await desk.relay.agent("yams", blocked=None)
         prompt = await desk.asked(write_file(desk.real, name, lookalike(ours) + "\n"))
         assert seen(prompt) == (Subject.NEW_FILE, name, lookalike(ours) + "\n")
         await desk.finish(prompt)
