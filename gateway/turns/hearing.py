@@ -27,7 +27,7 @@ SHORT_WORDS, MOST_INVENTED_WORDS = 3, 20
 LONGEST_WORD_SECONDS = 0.9
 _NO = ("no",)
 # Some people's "no" is written so, with no doubt at all.
-_LIKE_NO = (["now"], ["know"], ["note"])
+_LIKE_NO = (["now"], ["know"], ["you", "know"], ["note"])
 
 
 async def weigh(
@@ -82,7 +82,10 @@ def is_sure(text: str, scores: Scores, context: Context) -> bool:
         return consents and _effect(reading, read(reading)) == _effect(text, intent)
 
     def contradicts(reading: str) -> bool:
-        return not _refuses(intent) and _plain(reading) != said and _refuses(read(reading))
+        other = _plain(reading)
+        if _refuses(intent) or other == said:
+            return False
+        return other[:1] == ["no"] != said[:1] or _refuses(read(reading))
 
     shares = [sum(chance for reading, chance in place if agrees(reading)) for place in scores]
     against = [sum(chance for reading, chance in place if contradicts(reading)) for place in scores]

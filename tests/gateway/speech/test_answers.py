@@ -66,6 +66,8 @@ def place(*readings):
         ("Delete it.", [place(("Delete it.", 0.58), ("Cancel it.", 0.4))], False),
         ("Publish.", [place(("Publish.", 0.95))], True),
         ("Publish.", [place(("Publish.", 0.7))], False),
+        ("Go on.", [place(("Go on.", 0.95), ("No on.", 0.01))], True),
+        ("Go on.", [place(("Go on.", 0.7), ("No on.", 0.25))], False),
         ("Now.", [place(("Now.", 0.99))], False),
         ("I am going to show you how.", [place(("I am going to show you how.", 0.3))], False),
     ],
