@@ -57,7 +57,7 @@ class CallFiles:
 
     async def contents(self, paths: Sequence[str]) -> Files:
         files: dict[str, str | None] = {}
-        for path in {path for path in paths if "\0" not in path}:
+        for path in {path for path in paths if path.startswith("/") and "\0" not in path}:
             state, _, data = (
                 await self._machine.shell(
                     f"file={quote(path)}\n"

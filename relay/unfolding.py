@@ -35,21 +35,23 @@ class Unfolding:
         """The most that the dialog can be made to show; None if it closed meanwhile."""
         assert shown.excerpt
         rule = next((rule for rule in self.profile.calls if rule.name == shown.excerpt.rule), None)
+        if rule and rule.partial and not rule.open:
+            return shown.excerpt
         opened = rule is not None and await self._open(rule, shown)
         most = None
         try:
             async with self.stretched(self.profile.widest):
-                most = await self._widest(shown.excerpt, rule if opened else None)
+                most = await self._widest(shown.excerpt, rule)
         finally:
             if rule and opened:
                 await self._close(rule)
             await self._settled(self._prompt_id, lambda now: _STUCK if most and now != shown.id else _DRAWN)
         return most
 
-    async def _widest(self, small: Excerpt, opened: CallRule | None) -> Excerpt | None:
+    async def _widest(self, small: Excerpt, rule: CallRule | None) -> Excerpt | None:
         def look(capture: Capture) -> Excerpt | None:
-            if opened and opened.opened:
-                return opened_excerpt(capture, opened, self.profile, small)
+            if rule and rule.opened:
+                return opened_excerpt(capture, rule, self.profile, small)
             prompt = read_screen(capture, self.profile).prompt
             return prompt.excerpt if prompt else None
 

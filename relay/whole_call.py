@@ -64,7 +64,7 @@ class WholeCall:
         # When to look at the pane again, even if it prints nothing.
         self.wake_at: float | None = None
         self._known: _Known | None = None
-        self._is_current = False
+        self._is_current = self._tried_again = False
         self._shown: Excerpt | None = None
         self._shown_at = self._checked_at = 0.0
         self._bare_since: float | None = None
@@ -75,7 +75,7 @@ class WholeCall:
     def forget(self) -> None:
         """No dialog is open."""
         self._known = self._shown = self._bare_since = self.wake_at = None
-        self._refuted = frozenset()
+        self._refuted, self._tried_again = frozenset(), False
 
     async def complete(self, shown: Prompt, pids: Sequence[int], care: Care) -> Prompt:
         """`shown` with its whole call, or with the id UNREAD for now."""
@@ -96,13 +96,20 @@ class WholeCall:
             before, self._pending = self._pending, await self._files.pending(pids, folder)
             if care is Care.APPROVING:
                 await self._verify(shown, excerpt)
-            if afresh or not self._is_current or _as_made(self._pending) != _as_made(before):
+            changed = not self._is_current or _as_made(self._pending) != _as_made(before)
+            if afresh or changed or self._tries_again():
                 age = _RECORD_LAG if afresh else now - self._shown_at
                 self._is_current = await self._read(shown, excerpt, folder, age, afresh=afresh)
             self._checked_at = time.monotonic()
         self.wake_at = self._checked_at + (_RECHECK if self._is_current else _RETRY)
         known = self._known if self._is_current else None
         return _completed(shown, excerpt, known) if known else replace(shown, id=UNREAD, whole=False)
+
+    def _tries_again(self) -> bool:
+        """Once, since a busy agent may have been too slow to show more."""
+        again = self._known is not None and self._known.asked is None and not self._tried_again
+        self._tried_again |= again
+        return again
 
     async def _read(self, shown: Prompt, excerpt: Excerpt, folder: str, age: float, *, afresh: bool) -> bool:
         """False if it is too early to tell."""
@@ -142,7 +149,13 @@ class WholeCall:
         calls = [call for call in self._pending if call.id not in self._refuted]
         paths = [path for call in calls if is_about(excerpt, call.subject) for path in files_of(call)]
         files = await self._files.contents(paths)
-        return await asyncio.to_thread(lambda: fitting([worked_out(call, files) for call in calls], excerpt))
+        try:
+            return await asyncio.to_thread(
+                lambda: fitting([worked_out(call, files) for call in calls], excerpt)
+            )
+        except RecursionError:
+            # A model may nest its arguments without end.
+            return []
 
     async def _unfolded(self, shown: Prompt, excerpt: Excerpt) -> Excerpt:
         with contextlib.suppress(TmuxRefused):

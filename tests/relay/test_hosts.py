@@ -1,11 +1,15 @@
 """Agents on another host, through a real sshd on loopback."""
 
 import asyncio
+import contextlib
 import os
+import shutil
+import sqlite3
 
 import pytest
 
 from relay import PaneGone, State, Uncertain
+from relay.machine import RemoteMachine
 from tests.support.agents import start_agent
 from tests.support.fakes import Fake, fake_profiles
 from tests.support.model import Step
@@ -119,3 +123,15 @@ async def test_a_real_agent_on_another_host_is_answered_and_its_long_reply_read_
     await relay.answer(agent.pane, (await relay.agent("yams", State.WAITING)).prompt.id, "yes")
     assert (await relay.ending(receipt)).text == reply
     assert len(model.heard(NOTE)) == 1 and (real.directory / "made").exists()
+
+
+async def test_a_database_is_read_on_a_host_without_sqlite3(tmp_path, monkeypatch):
+    database = tmp_path / "it's #1.db"
+    with contextlib.closing(sqlite3.connect(database)) as link:
+        link.executescript("CREATE TABLE said (text); INSERT INTO said VALUES ('caf\u00e9')")
+    (tmp_path / "sqlite3").symlink_to(shutil.which("false"))
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    with Sshd(tmp_path) as sshd:
+        machine = RemoteMachine(sshd.host(None), 30)
+        assert (await machine.query(str(database), "SELECT text FROM said")).decode().strip() == "caf\u00e9"
+        await machine.close()

@@ -109,6 +109,16 @@ async def test_what_cannot_be_read_whole_is_not_whole(stage, texts):
     assert prompt.id != UNREAD and not prompt.whole and prompt.detail == CUT.detail
 
 
+async def test_a_screen_that_showed_no_more_gets_one_more_try(stage):
+    cut = await stage.after(1.1)
+    stage.truth = TALL
+    whole = await stage.after(3)
+    assert (cut.whole, whole.detail) == (False, TALL) and whole.id != cut.id
+    stage.whole.forget()
+    stage.truth, stage.unfoldings = None, 0
+    assert len({(await stage.after(3)).id for _ in range(5)}) == 1 and stage.unfoldings == 2
+
+
 async def test_a_dialog_without_options_may_still_be_being_drawn(stage):
     bare = Prompt(id="bare", kind=PromptKind.OTHER, question="A dialog is open.", whole=False)
     assert (await stage.after(1, bare)).id == UNREAD
