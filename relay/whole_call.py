@@ -15,6 +15,7 @@ from relay.calls.call import FILES, Arguments, Asked, Call, located, named_from
 from relay.calls.candidate import Candidate, files_of, worked_out
 from relay.calls.changes import Revision, asked_for
 from relay.calls.from_screen import asked_in, is_plain
+from relay.calls.questions import with_recorded_options
 from relay.calls.tie import agreed, among_alike, fitting, is_about, is_part_of, same_words
 from relay.errors import TmuxRefused
 from relay.reading import UNREAD, Excerpt, Prompt, PromptKind, Subject
@@ -68,6 +69,7 @@ class WholeCall:
         self._shown: Excerpt | None = None
         self._shown_at = self._checked_at = 0.0
         self._bare_since: float | None = None
+        self._question = ""
         self._pending: list[Call] = []
         # Calls that fitted a part of the dialog, but not all of it.
         self._refuted: frozenset[str] = frozenset()
@@ -75,7 +77,7 @@ class WholeCall:
     def forget(self) -> None:
         """No dialog is open."""
         self._known = self._shown = self._bare_since = self.wake_at = None
-        self._refuted, self._tried_again = frozenset(), False
+        self._refuted, self._tried_again, self._question = frozenset(), False, ""
 
     async def complete(self, shown: Prompt, pids: Sequence[int], care: Care) -> Prompt:
         """`shown` with its whole call, or with the id UNREAD for now."""
@@ -85,6 +87,8 @@ class WholeCall:
         if self._bare_since and now < self._bare_since + _DRAWING:
             self.wake_at = self._bare_since + _DRAWING
             return replace(shown, id=UNREAD)
+        if shown.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE) and self._files.exist:
+            return await self._with_options(shown, pids)
         # No record is read for other dialogs, so only a larger pane could add to them.
         if excerpt is None or (excerpt.subject is Subject.OTHER and excerpt.whole and not self._known):
             self._known = self._shown = self.wake_at = None
@@ -104,6 +108,17 @@ class WholeCall:
         self.wake_at = self._checked_at + (_RECHECK if self._is_current else _RETRY)
         known = self._known if self._is_current else None
         return _completed(shown, excerpt, known) if known else replace(shown, id=UNREAD, whole=False)
+
+    async def _with_options(self, shown: Prompt, pids: Sequence[int]) -> Prompt:
+        now = time.monotonic()
+        self._known = self._shown = self.wake_at = None
+        if shown.id != self._question:
+            self._question, self._shown_at, self._pending = shown.id, now, []
+        full = with_recorded_options(shown, self._pending)
+        if full is None and now - self._shown_at < _RECORD_LAG:
+            self._pending = await self._files.pending(pids, "")
+            full, self.wake_at = with_recorded_options(shown, self._pending), now + _RETRY
+        return full or shown
 
     def _tries_again(self) -> bool:
         """Once, since a busy agent may have been too slow to show more."""

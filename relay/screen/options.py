@@ -143,10 +143,14 @@ def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
         between = joint(previous, line, view.room, view.breaks)
         if preview:
             label += " " + _GAP.split(text)[0]
+        elif beside and start == column:
+            more, *further = _GAP.split(text, maxsplit=1)
+            label += f" {more}"
+            description += [
+                (joint(previous, piece, view.room, view.breaks) != "") * " " + piece for piece in further
+            ]
         elif not description and between is not None and not _turns_faint(view, at, start):
             label += between + text
-        elif beside and start == column:
-            label += " " + _GAP.split(text)[0]
         else:
             description.append(text if between == "" and description else f" {text}")
         previous = line

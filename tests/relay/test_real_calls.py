@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from relay import PromptGone, State, Subject, load_profiles
 from relay.pane import Pane
+from tests.relay.test_real_agents import asking
 from tests.support.agents import KINDS, start_agent
 from tests.support.calls import (
     call_tool,
@@ -295,6 +296,33 @@ async def test_a_subagents_call_is_read_and_neither_a_dead_agents_nor_a_neighbou
         other.kill()
 
 
+async def enter_plan_mode(desk):
+    await desk.relay.ask(desk.agent, "-- hello")
+    while not re.search("plan mode on|Plan mode|^ plan ", screen := desk.real.screen(), re.MULTILINE):
+        desk.real.keys("BTab")
+        await until(lambda screen=screen: desk.real.screen() != screen)
+        await asyncio.sleep(0.3)
+
+
+async def test_every_option_of_a_tall_question_has_its_whole_description(desk, untouched):
+    described = {
+        f"Option {name}": f"drops table {name} and every row in it. " * 5 + "The end." for name in "ABCD"
+    }
+    options = [{"label": label, "description": text} for label, text in described.items()]
+    step = asking(desk.kind)
+    step.tool[1]["questions"][0]["options"] = options
+    async with desk.watched():
+        if desk.kind == "codex":
+            await enter_plan_mode(desk)
+        await desk.asked(step)
+        prompt = await until(
+            lambda: len((now := desk.relay.named("yams").prompt).rows) >= 4 and now, desk.real.screen
+        )
+        assert {row.label: row.description for row in prompt.rows[:4]} == described
+        await desk.finish(prompt, "Option D")
+        assert desk.model.heard("Option D")
+
+
 # opencode has no dialog for plans.
 @pytest.mark.parametrize("started", KINDS[:3], indirect=True)
 async def test_a_tall_plan_comes_from_the_record_or_the_screen(desk):
@@ -303,11 +331,7 @@ async def test_a_tall_plan_comes_from_the_record_or_the_screen(desk):
     )
     real = desk.real
     async with desk.watched():
-        await desk.relay.ask(desk.agent, "-- hello")
-        while not re.search("plan mode on|Plan mode|^ plan ", screen := real.screen(), re.MULTILINE):
-            real.keys("BTab")
-            await until(lambda screen=screen: real.screen() != screen)
-            await asyncio.sleep(0.3)
+        await enter_plan_mode(desk)
         prompt = await desk.asked(offer_plan(real, plan))
         assert seen(prompt) == (Subject.PLAN, "", plan)
     async with desk.watched(records=False):

@@ -6,6 +6,7 @@ from relay.calls.call import Asked
 from relay.calls.candidate import worked_out
 from relay.calls.changes import replacing, writing
 from relay.calls.from_screen import asked_in, is_plain
+from relay.calls.questions import with_recorded_options
 from relay.calls.tie import agreed, among_alike, fitting
 from relay.reading import Excerpt, Subject
 from tests.relay.calls.test_records import call
@@ -108,6 +109,19 @@ def test_a_diff_in_two_columns_is_tied_but_not_copied():
 
 def test_the_diff_of_another_file_over_codexs_dialog_is_not_its_call():
     assert not edited("codex/call_edit_w70", "project/old.py", "project/new.py").whole
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_questions_options_come_only_from_a_record_that_alone_fits(agent):
+    prompt = read_scene(f"{agent}/choice_described_w50").prompt
+
+    def asking(question, more):
+        options = [{"label": row.label, "description": row.description + more} for row in prompt.rows[:2]]
+        return call(Subject.TOOL, arguments={"questions": [{"question": question, "options": options}]})
+
+    full = with_recorded_options(prompt, [call(), asking("Which?", " on it"), asking("Why?", "")])
+    assert full.rows[1].description.endswith("for more on it") and full.options == prompt.options
+    assert with_recorded_options(prompt, [asking("Which?", " on it"), asking("Which?", " of it")]) is None
 
 
 # What stands left of a command's further lines, and lines that would end another kind of dialog.

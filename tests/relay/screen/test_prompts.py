@@ -115,7 +115,29 @@ def test_the_free_text_row_is_known_after_typing_replaced_its_label(agent):
 def test_a_wrapped_description_stays_out_of_the_label(agent):
     first = prompt_of(f"{agent}/choice_w47").rows[0]
     assert first.label == "Postgres"
-    assert agent == "codex" or first.description.endswith("a server of its own to be running")
+    assert first.description.endswith("a server of its own to be running")
+
+
+def test_a_label_and_its_description_may_both_wrap():
+    screen = """
+  Question 1/1 (1 unanswered)
+  Which?
+
+  › 1. Migrate the old orders     drops the
+       table now (Recommended)    table and
+                                  every row
+    2. Wait                       keeps it
+
+  tab to add notes | enter to submit answer
+"""
+    first = read_text("codex", screen, width=50).prompt.rows[0]
+    assert first.label == "Migrate the old orders table now (Recommended)"
+    assert first.description == "drops the table and every row"
+
+
+def test_no_is_an_option_when_codex_has_scrolled_its_own_away():
+    prompt = edited("codex/perm_bash_w80", "  3. No, and tell Codex what to do differently (esc)", "↓")
+    assert choose(prompt, "no").key == "Escape"
 
 
 def test_how_a_dialog_takes_keys():
