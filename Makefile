@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -14,8 +15,9 @@ run: install
 demo: install
 	$(BIN)/murmux demo $(ARGS)
 
+# Most tests wait on an agent or a browser, so there are more workers than a small machine has cores.
 test: test-tools lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -87,7 +87,7 @@ class Exchanges:
     async def join(self, asked: Asked) -> Exchange:
         async with self._joining:
             own = [other for other in reversed(self._recent.values()) if other.asked.device == asked.device]
-            if same := next((other for other in own if _repeats(asked, other, time.time())), None):
+            if same := next((other for other in own if _repeats(asked, other, other is own[0])), None):
                 return same
             if own and _may_have_missed(asked, own[0]):
                 lens = self._gateway.devices.get(asked.device).lens
@@ -135,13 +135,17 @@ class Exchanges:
                 del self._recent[turn_id]
 
 
-def _repeats(asked: Asked, earlier: Exchange, now: float) -> bool:
+def _repeats(asked: Asked, earlier: Exchange, is_latest: bool) -> bool:
+    now = time.time()
     if (asked.words, asked.key) != (earlier.asked.words, earlier.asked.key):
         return False
     if asked.key or asked.is_retry:
         return now - earlier.began < RETRY_SECONDS
-    says_it_is_new = asked.is_retry is False and now > earlier.ended
-    return now - (earlier.began if says_it_is_new else earlier.ended) < TWIN_SECONDS
+    if not earlier.reply.done():
+        return True
+    if not is_latest or asked.last_reply != earlier.asked.last_reply:
+        return False
+    return now - (earlier.ended if asked.is_retry is None else earlier.began) < TWIN_SECONDS
 
 
 def _may_have_missed(asked: Asked, last: Exchange) -> bool:

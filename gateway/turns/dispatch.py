@@ -126,19 +126,23 @@ class Dispatcher:
         self, turn: Turn, aim: Aim, earlier_turns: Waiter
     ) -> tuple[Intent, Aim, str | None]:
         """The intent, its aim, and the agent that the device had switched to."""
-        parts, entry = self._parts, self._ledger.entry(turn.id)
+        parts, entry, text = self._parts, self._ledger.entry(turn.id), turn.transcript or ""
 
-        async def read(focus: str | None) -> tuple[Intent, Aim, str | None]:
-            roster, text = parts.fleet.snapshot(), turn.transcript or ""
-            return *await asyncio.to_thread(understand, text, aim, focus, roster, parts.settings), focus
+        def context() -> tuple[Aim, str | None]:
+            overruled = aim.asks and not aim.question and self._ledger.focus.overrules_lens(entry)
+            return replace(aim, asks=False) if overruled else aim, self._ledger.focus.of(entry)
 
-        intent, meant, focus = await read(self._ledger.focus.of(entry))
-        if intent.kind in (Kind.SEND, Kind.ASK) and not HALT.match(turn.transcript or ""):
+        async def read(meant: Aim, focus: str | None) -> tuple[Intent, Aim, str | None]:
+            roster = parts.fleet.snapshot()
+            return *await asyncio.to_thread(understand, text, meant, focus, roster, parts.settings), focus
+
+        understood = await read(*(before := context()))
+        if understood[0].kind in (Kind.SEND, Kind.ASK) and not HALT.match(text):
             # One of them may be a "switch to" that is still being transcribed.
             await earlier_turns()
-            if (switched := self._ledger.focus.of(entry)) != focus:
-                return await read(switched)
-        return intent, meant, focus
+            if context() != before:
+                return await read(*context())
+        return understood
 
     async def _not_caught(self, turn: Turn, aim: Aim) -> None:
         parts, objection = self._parts, Conflict("answer_unclear", "I didn't catch that")

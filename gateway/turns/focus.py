@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from gateway.journal.records import Entry
+from gateway.turns.machine import SEND
 
 FOCUS_LIFE = timedelta(minutes=10)
 # An upload takes time, so a late switch can seem to have been said after the note that followed it.
@@ -18,6 +19,8 @@ class _Change(Struct, frozen=True):
     agent: str | None
     arrived: datetime
     spoken: datetime
+    # Otherwise a note, which only makes the focus last longer.
+    is_switch: bool
 
 
 class Focus:
@@ -29,20 +32,28 @@ class Focus:
     def follow(self, entry: Entry) -> None:
         if entry.dossier.focus is not None:
             turn = entry.turn
-            change = _Change(turn.device, entry.dossier.focus or None, turn.created_at, _spoken(entry))
+            agent, is_switch = entry.dossier.focus or None, turn.intent != SEND
+            change = _Change(turn.device, agent, turn.created_at, _spoken(entry), is_switch)
             if change not in self._changes:
                 self._changes.append(change)
 
     def of(self, entry: Entry) -> str | None:
+        latest = max(self._in_force(entry), key=lambda change: change.arrived, default=None)
+        return latest.agent if latest else None
+
+    def overrules_lens(self, entry: Entry) -> bool:
+        """Whether a switch was still on its way, and had not yet taken an agent's question off the lens."""
+        return any(change.is_switch and change.arrived > _spoken(entry) for change in self._in_force(entry))
+
+    def _in_force(self, entry: Entry) -> list[_Change]:
         turn, spoken = entry.turn, _spoken(entry)
-        in_force = [
+        return [
             change
             for change in self._changes
             if change.device == turn.device
             and change.arrived < turn.created_at
             and -_slack(change) <= spoken - change.spoken < FOCUS_LIFE
         ]
-        return max(in_force, key=lambda change: change.arrived).agent if in_force else None
 
 
 def _spoken(entry: Entry) -> datetime:

@@ -13,6 +13,7 @@ from gateway.journal.journal import Journal
 from gateway.journal.records import Outcome, Problem, Turn
 from gateway.lens.aiming import Aims
 from gateway.lens.cards import SKIP_HINT, Card
+from gateway.lens.consent import Gone, Unseen
 from gateway.lens.devices import Devices
 from gateway.lens.pages import first_line
 from gateway.memories.keeper import Keeper
@@ -65,7 +66,7 @@ class Parts:
     async def ask_again(self, turn: Turn, question: Card, objection: GatewayError) -> None:
         """End a turn whose answer does not count. Its question stays open, at the reader's place."""
         device, now = self.devices.get(turn.device), time.monotonic()
-        if device.screens and question.question:
+        if device.screens and question.question and isinstance(objection, Gone | Unseen):
             device.lens.sight.pause(question.question, now)
         read, pages = device.lens.progress
         if not (question.shows_prompt and device.lens.front.about == question.about and 1 < read < pages):

@@ -54,6 +54,8 @@ def test_a_late_reply_goes_to_the_agent_whose_question_was_in_view(practice, say
         lens.screen("docs: now done")
 
     assert say("Yes, please do.", age=200, saw_card=card)["agent"] == "yams"
+    say("Switch to docs.", age=190, saw_card=card)
+    assert say("Make the heading bigger.", age=180, saw_card=card)["agent"] == "docs"
 
 
 def test_a_late_reply_that_names_no_card_asks_and_an_errand_does_not(say):
@@ -93,11 +95,10 @@ def test_a_switch_and_which_agent_outlast_a_restart(practice, say, device):
         assert practice.turn({"id": "on-a-lens"}, outcome="answered")["agent"] == "yams"
 
 
-def test_a_yes_sent_again_after_a_restart_does_not_answer_what_is_open_now(practice, say, device):
+def test_a_yes_sent_again_on_connecting_does_not_answer_what_is_open_now(practice, say, device):
     practice.tmux.keys(practice.panes["yams"], "commit", "Enter")
     prompt = practice.agent("yams", state="waiting")["prompt"]
     with practice.socket(profile="g2", device=device) as lens:
-        lens.expect(prompt_id=prompt["id"])
         lens.send("text", text="yes", id="resent")
         assert lens.expect(type="turn.ended", turn="resent")["problem"]["code"] == "prompt_unseen"
 
