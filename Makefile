@@ -58,7 +58,7 @@ $(VENV)/.dev: $(VENV)/.installed
 		|| npm install --prefix $(@D) --no-package-lock --no-audit --no-fund node@22
 	touch $@
 
-.tools/g2/.installed: tests/gateway/glasses/package.json .tools/node/.checked
+.tools/g2/.installed: tests/gateway/channels/package.json .tools/node/.checked
 	mkdir -p $(@D)
 	cp $< $(@D)/
 	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund

@@ -2,13 +2,14 @@
 
 from cua_client.conduct import Conduct
 from cua_client.desktop import Desktop
-from cua_client.errors import CuaError, DriverUnavailable, Refused, Uncertain
+from cua_client.errors import ActionUncertain, CuaError, DriverUnavailable, Refused
 from cua_client.sessions import PALETTE, Colour, Cursor
 from cua_client.settings import DriverSettings
 from cua_client.views import Glance, Screenshot
 
 __all__ = [
     "PALETTE",
+    "ActionUncertain",
     "Colour",
     "Conduct",
     "CuaError",
@@ -19,5 +20,4 @@ __all__ = [
     "Glance",
     "Refused",
     "Screenshot",
-    "Uncertain",
 ]

@@ -6,12 +6,12 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from cua_client.errors import CuaError, Refused, Uncertain
+from cua_client.errors import ActionUncertain, CuaError, Refused
 from cua_client.link import Unanswered
-from cua_client.profile import Profile
+from cua_client.profile import BrowserProfile
 from cua_client.replies import Data
 from cua_client.sessions import ENDED, FOREGROUND, Session
-from cua_client.views import View, Window, page_of, windows_of
+from cua_client.views import Window, WindowView, page_of, windows_of
 
 OPEN_SECONDS = 20.0
 BIND_SECONDS = 15.0
@@ -28,7 +28,7 @@ class Browser:
     The keeper is an agent's session, since the driver scans every process before each call from another.
     """
 
-    def __init__(self, profile: Profile, profile_name: str, first_keeper: Session) -> None:
+    def __init__(self, profile: BrowserProfile, profile_name: str, first_keeper: Session) -> None:
         self._keeper = first_keeper
         self._profile = profile
         self._profile_name = profile_name
@@ -48,7 +48,7 @@ class Browser:
         if self._keeper.open:
             await self._keeper.ready()
 
-    async def peek(self, window: Window) -> View:
+    async def peek(self, window: Window) -> WindowView:
         """The page in that window, read without touching any agent's references."""
         await self._check_dialog()
         async with self._tab_in_use:
@@ -59,9 +59,9 @@ class Browser:
         self._doubtful = tab
         try:
             await tab.session.act(tool, **tab.address, **arguments)
-        except Uncertain as error:
+        except ActionUncertain as error:
             if await tab.has_dialog():
-                raise Uncertain("dialog_open", f"the action was sent, and {DIALOG}") from error
+                raise ActionUncertain("dialog_open", f"the action was sent, and {DIALOG}") from error
             raise
         self._doubtful = None
 
@@ -147,13 +147,13 @@ class Tab:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._bound: tuple[int, Data] | None = None
-        self._view: View | None = None
+        self._view: WindowView | None = None
         self._url = ""
         self.window: Window | None = None
         self.address: Data = {}
 
     @property
-    def view(self) -> View | None:
+    def view(self) -> WindowView | None:
         """The latest reading, while its references can be used."""
         return self._view if self._bound and self._bound[0] == self.session.life else None
 
@@ -175,7 +175,7 @@ class Tab:
         if self._bound != (self.session.life, window.address) or window != self.window:
             await self._bind(window)
 
-    async def read(self, window: Window, query: str | None = None) -> View:
+    async def read(self, window: Window, query: str | None = None) -> WindowView:
         if self._bound == (self.session.life, window.address):
             try:
                 view = await self._snapshot(query)
@@ -189,7 +189,7 @@ class Tab:
         await self._bind(window)
         return await self._snapshot(query)
 
-    async def _snapshot(self, query: str | None) -> View:
+    async def _snapshot(self, query: str | None) -> WindowView:
         narrowed = {"query": query} if query else {}
         deadline = time.monotonic() + LOAD_SECONDS
         while True:

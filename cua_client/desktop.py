@@ -11,13 +11,22 @@ from pathlib import Path
 from cua_client import launch, readback
 from cua_client.browser import Browser, Tab
 from cua_client.driver import Driver
-from cua_client.errors import CuaError, Refused, Uncertain
+from cua_client.errors import ActionUncertain, CuaError, Refused
 from cua_client.link import Unanswered
-from cua_client.profile import Profile
+from cua_client.profile import BrowserProfile
 from cua_client.replies import Data
 from cua_client.sessions import ENDED, FOREGROUND, REFRESH_SECONDS, Cursor, Session
 from cua_client.settings import DriverSettings
-from cua_client.views import Element, Glance, Screenshot, View, Window, choose_window, window_view, windows_of
+from cua_client.views import (
+    Element,
+    Glance,
+    Screenshot,
+    Window,
+    WindowView,
+    choose_window,
+    window_view,
+    windows_of,
+)
 
 # The driver cannot be interrupted, so keys go in runs that it types in about half a second.
 RUN_CHARS = 40
@@ -32,7 +41,7 @@ class _Seat:
         self.session = session
         self.tab = Tab(session)
         self.window: Window | None = None
-        self.view: View | None = None
+        self.view: WindowView | None = None
         self.life = 0
         self.used_at = 0.0
 
@@ -44,7 +53,7 @@ class Desktop:
         profiles = profiles.absolute()
         self._settings = settings
         self._driver = Driver(settings, profiles)
-        self._profile = Profile(profiles, settings.profile)
+        self._profile = BrowserProfile(profiles, settings.profile)
         self._own = _Seat(Session(self._driver, f"onlooker-{settings.profile}"))
         self._browser = Browser(self._profile, settings.profile, self._own.session)
         self._seats: dict[Cursor, _Seat] = {}
@@ -114,7 +123,7 @@ class Desktop:
     async def browser_read(self, who: Cursor, query: str | None = None, *, launch: bool = True) -> str:
         seat = self._seat(who)
 
-        async def read() -> View:
+        async def read() -> WindowView:
             return await seat.tab.read(await self._browser.window(seat.session if launch else None), query)
 
         return str(await seat.session.patiently(read))
@@ -246,7 +255,7 @@ class Desktop:
     async def _window(self, words: str | None) -> Window:
         return choose_window(await self._own.session.patiently(self._windows), words)
 
-    async def _read_window(self, seat: _Seat, window: Window, query: str | None = None) -> View:
+    async def _read_window(self, seat: _Seat, window: Window, query: str | None = None) -> WindowView:
         narrowed = {"query": query} if query else {}
         data = await seat.session.read(
             "get_window_state",
@@ -276,7 +285,7 @@ class Desktop:
             return Glance(app=front.app, title=front.title)
         return Glance(app=front.app, title=front.title, text=view.text)
 
-    def _reading_at_work(self, window: Window) -> View | None:
+    def _reading_at_work(self, window: Window) -> WindowView | None:
         seats = [
             s for s in self._seats.values() if s.view and s.window and s.window.address == window.address
         ]
@@ -291,7 +300,7 @@ def _typable(text: str) -> str:
     return text
 
 
-def _find(view: View | None, ref: str, tool: str) -> Element:
+def _find(view: WindowView | None, ref: str, tool: str) -> Element:
     if element := view and view.element(ref):
         return element
     raise Refused(
@@ -316,13 +325,15 @@ async def _type_in_runs(session: Session, window: Window, ref: str | None, text:
         except CuaError as error:
             if not start:
                 raise
-            raise Uncertain("uncertain", f"typing broke off after {start} characters: {error}") from error
+            raise ActionUncertain(
+                "uncertain", f"typing broke off after {start} characters: {error}"
+            ) from error
 
 
-async def _after_typing(reading: Awaitable[View]) -> View:
+async def _after_typing(reading: Awaitable[WindowView]) -> WindowView:
     try:
         return await reading
     except CuaError as error:
-        raise Uncertain(
+        raise ActionUncertain(
             "not_read_back", f"the text was typed, and reading it back failed: {error}"
         ) from error

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cua_client import launch
 from cua_client.errors import CuaError, DriverUnavailable, Refused
-from cua_client.link import Link, Unanswered
+from cua_client.link import DriverLink, Unanswered
 from cua_client.replies import Data, Reply, refusal
 from cua_client.settings import DriverSettings
 
@@ -17,7 +17,7 @@ class Driver:
     def __init__(self, settings: DriverSettings, profiles: Path) -> None:
         self._settings = settings
         self._profiles = profiles
-        self._link: Link | None = None
+        self._link: DriverLink | None = None
         self._starting = asyncio.Lock()
         self._suspect = False
         self._failure: str | None = None
@@ -32,7 +32,7 @@ class Driver:
             return "the desktop driver ended; its next use starts it again"
         return self._failure
 
-    async def link(self) -> Link:
+    async def link(self) -> DriverLink:
         """The live process. What was set up through another one is gone."""
         async with self._starting:
             if self._link and (not self._link.alive or (self._suspect and not await _answers(self._link))):
@@ -46,7 +46,7 @@ class Driver:
                     raise
             return self._link
 
-    async def call(self, link: Link, tool: str, arguments: Data) -> Reply:
+    async def call(self, link: DriverLink, tool: str, arguments: Data) -> Reply:
         """Sent once. Raises `Refused` or `Unanswered`."""
         params = {"name": tool, "arguments": arguments}
         try:
@@ -63,9 +63,9 @@ class Driver:
         if link:
             await link.close()
 
-    async def _start(self) -> Link:
+    async def _start(self) -> DriverLink:
         env = launch.environment(self._settings, self._profiles)
-        link = await Link.open(launch.command(self._settings), env, START_SECONDS)
+        link = await DriverLink.open(launch.command(self._settings), env, START_SECONDS)
         try:
             # With no display the driver starts all the same, and lists no windows.
             await self.call(link, "get_screen_size", {})
@@ -80,7 +80,7 @@ class Driver:
         return link
 
 
-async def _answers(link: Link) -> bool:
+async def _answers(link: DriverLink) -> bool:
     try:
         await link.request("tools/call", {"name": "get_screen_size", "arguments": {}}, PROBE_SECONDS)
     except (Unanswered, CuaError):

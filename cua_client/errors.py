@@ -15,5 +15,5 @@ class Refused(CuaError):
     """The driver, or a rule, said no."""
 
 
-class Uncertain(CuaError):
+class ActionUncertain(CuaError):
     """An action was sent and its effect is not known. It is never sent again."""

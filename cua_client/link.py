@@ -28,25 +28,25 @@ class Unanswered(Exception):
     """The request was written, and no answer came."""
 
 
-class _Message(msgspec.Struct):
+class _RpcMessage(msgspec.Struct):
     id: int | str | None = None
     method: str | None = None
     result: Reply | None = None
     error: Data | None = None
 
 
-class Link:
+class DriverLink:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
         self._turn = asyncio.Lock()
         self._number = 0
-        self._answer: asyncio.Future[_Message | None] | None = None
+        self._answer: asyncio.Future[_RpcMessage | None] | None = None
         self._log = b""
         self._reading = asyncio.create_task(self._read())
         self._logging = asyncio.create_task(self._keep_log())
 
     @classmethod
-    async def open(cls, command: Sequence[str], env: Mapping[str, str], seconds: float) -> "Link":
+    async def open(cls, command: Sequence[str], env: Mapping[str, str], seconds: float) -> "DriverLink":
         pipe = asyncio.subprocess.PIPE
         try:
             # In a session of its own, so that Ctrl-C leaves the browser time to save its cookies.
@@ -91,7 +91,7 @@ class Link:
             self._turn.release()
             raise DriverUnavailable("driver_gone", "the desktop driver ended; nothing was sent: try again")
         self._number += 1
-        answer: asyncio.Future[_Message | None] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[_RpcMessage | None] = asyncio.get_running_loop().create_future()
         self._answer = answer
         limit = asyncio.get_running_loop().call_later(seconds, answer.cancel)
         answer.add_done_callback(lambda _: limit.cancel())
@@ -130,7 +130,7 @@ class Link:
             while line := await self._process.stdout.readline():
                 # A login shell on the way to another host may print a greeting.
                 with contextlib.suppress(ValueError, msgspec.DecodeError):
-                    message = msgspec.json.decode(line, type=_Message)
+                    message = msgspec.json.decode(line, type=_RpcMessage)
                     if message.id == self._number and not message.method:
                         self._settle(message)
         except (ValueError, OSError) as error:
@@ -138,7 +138,7 @@ class Link:
         finally:
             self._settle(None)
 
-    def _settle(self, message: _Message | None) -> None:
+    def _settle(self, message: _RpcMessage | None) -> None:
         if self._answer and not self._answer.done():
             self._answer.set_result(message)
 

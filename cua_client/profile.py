@@ -13,7 +13,7 @@ from cua_client.errors import Refused
 EXIT_SECONDS = 12.0
 
 
-class Profile:
+class BrowserProfile:
     """Every call blocks."""
 
     def __init__(self, profiles: Path, name: str) -> None:

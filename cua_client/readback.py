@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cua_client.errors import Uncertain
-from cua_client.views import Element, View, quoted
+from cua_client.errors import ActionUncertain
+from cua_client.views import Element, WindowView, quoted
 
 SHOWN_CHARS = 300
 # The driver cuts a field's value here, on a page; in a native window, later.
@@ -26,10 +26,10 @@ def verdict(text: str, fields: Sequence[Element], *, replace: bool) -> str:
         ):
             return f"{typed}, but the field is too long to read back whole: check with a screenshot."
     holds = quoted(fields[0].value, SHOWN_CHARS)
-    raise Uncertain("not_read_back", f"{typed}, but the field holds {holds}. They were not typed again")
+    raise ActionUncertain("not_read_back", f"{typed}, but the field holds {holds}. They were not typed again")
 
 
-def native_fields(view: View, field: Element | None, text: str) -> list[Element]:
+def native_fields(view: WindowView, field: Element | None, text: str) -> list[Element]:
     """The field that was typed into, found again by its corner; with none named, any that has the text."""
     if field:
         return [e for e in view.elements if (e.role, e.frame[:2]) == (field.role, field.frame[:2])]

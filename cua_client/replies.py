@@ -9,7 +9,7 @@ from cua_client.errors import Refused
 Data = dict[str, Any]
 
 
-class Block(Struct, frozen=True):
+class ReplyBlock(Struct, frozen=True):
     type: str
     text: str = ""
     # An image, in base64.
@@ -17,7 +17,7 @@ class Block(Struct, frozen=True):
 
 
 class Reply(Struct, frozen=True, rename={"data": "structuredContent", "is_error": "isError"}):
-    content: tuple[Block, ...] = ()
+    content: tuple[ReplyBlock, ...] = ()
     data: Data | None = None
     is_error: bool | None = None
 

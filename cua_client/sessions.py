@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 
 from cua_client.driver import Driver
-from cua_client.errors import DriverUnavailable, Refused, Uncertain
-from cua_client.link import Link, Unanswered
+from cua_client.errors import ActionUncertain, DriverUnavailable, Refused
+from cua_client.link import DriverLink, Unanswered
 from cua_client.replies import Data, Reply
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Session:
     def __init__(self, driver: Driver, label: str) -> None:
         self._driver = driver
         self._label = label
-        self._link: Link | None = None
+        self._link: DriverLink | None = None
         self._used_at = 0.0
         # None while it is not known.
         self._shown: bool | None = False
@@ -109,7 +109,7 @@ class Session:
             else:
                 raise
             advice = "It was not repeated. Look at the screen before you go on"
-            raise Uncertain(
+            raise ActionUncertain(
                 "uncertain", f"{cause}, so the action may or may not have happened. {advice}"
             ) from error
 
@@ -129,7 +129,7 @@ class Session:
         except Unanswered as error:
             raise DriverUnavailable("driver_stuck", f"{error}, twice: run `murmux doctor`") from error
 
-    async def _call(self, link: Link, tool: str, arguments: Data) -> Reply:
+    async def _call(self, link: DriverLink, tool: str, arguments: Data) -> Reply:
         try:
             reply = await self._driver.call(link, tool, {"session": self._label, **arguments})
         except Refused as error:

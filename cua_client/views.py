@@ -49,7 +49,7 @@ class Element(Struct, frozen=True, kw_only=True):
         return f"[{self.ref}] {self.title}{value}{f' ({states})' if states else ''}"
 
 
-class View(Struct, frozen=True, kw_only=True):
+class WindowView(Struct, frozen=True, kw_only=True):
     """A web page or a native window. `text` is its main text that is in sight."""
 
     title: str
@@ -120,7 +120,7 @@ def choose_window(windows: Sequence[Window], words: str | None) -> Window:
     return found[0]
 
 
-def page_of(data: Data) -> View:
+def page_of(data: Data) -> WindowView:
     elements = tuple(
         Element(
             ref=raw["ref"],
@@ -140,7 +140,7 @@ def page_of(data: Data) -> View:
         if raw.get("role") in _PROSE and raw.get("visibility") == "in_viewport"
     )
     page = data.get("page") or {}
-    return View(
+    return WindowView(
         title=page.get("title") or "",
         url=page.get("url") or "",
         text=_lines(prose),
@@ -150,14 +150,16 @@ def page_of(data: Data) -> View:
     )
 
 
-def window_view(window: Window, data: Data) -> View:
+def window_view(window: Window, data: Data) -> WindowView:
     elements = tuple(_native_element(raw) for raw in data.get("elements") or () if raw.get("element_token"))
     prose = (
         element.value or element.name
         for element in elements
         if element.visible and not any(word in element.role.lower() for word in (*_FURNITURE, "password"))
     )
-    return View(title=str(window), text=_lines(prose), elements=elements, whole=not data.get("truncated"))
+    return WindowView(
+        title=str(window), text=_lines(prose), elements=elements, whole=not data.get("truncated")
+    )
 
 
 def _native_element(raw: Data) -> Element:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from gateway.errors import BadInput, Unavailable
+from gateway.base.errors import BadInput, Unavailable
 
 SDK_PACKAGE = "@evenrealities/even_hub_sdk"
 SDK_VERSION = "0.0.16"

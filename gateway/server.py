@@ -12,14 +12,14 @@ from pathlib import Path
 
 import uvicorn
 
-from gateway import tls
+from gateway.access import tls
 from gateway.api.app import create_app
-from gateway.api.door import Door
-from gateway.api.even_terminal.routes import with_terminal_mode
-from gateway.datadir import DataDir
-from gateway.errors import Unavailable
+from gateway.api.front_checks import FrontChecks
+from gateway.api.terminal_routes import with_terminal_mode
+from gateway.base.data_dir import DataDir
+from gateway.base.errors import Unavailable
 from gateway.service import Gateway
-from gateway.settings import HttpsSettings, ServerSettings, Settings
+from gateway.settings.tables import HttpsSettings, ServerSettings, Settings
 from relay import Profile
 
 MAX_FRAME_BYTES = 16 * 2**20
@@ -61,7 +61,7 @@ async def serving(
         listener = stack.enter_context(_listen(settings.server))
         gateway = Gateway(settings, data, profiles)
         config = uvicorn.Config(
-            Door(with_terminal_mode(create_app(gateway), gateway), gateway),
+            FrontChecks(with_terminal_mode(create_app(gateway), gateway), gateway),
             log_config=None,
             access_log=False,
             server_header=False,

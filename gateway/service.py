@@ -6,38 +6,38 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from gateway.addresses import Listeners
-from gateway.datadir import DataDir
+from gateway.access.addresses import Listeners
+from gateway.access.guessing import Guesses
+from gateway.access.pairing import Pairing
+from gateway.access.tokens import Tokens
+from gateway.base.data_dir import DataDir
+from gateway.base.errors import Unavailable
+from gateway.base.sleep import Sleep
+from gateway.base.supervisor import Supervisor
 from gateway.desktop.service import SharedDesktop
-from gateway.display_name import DisplayName
-from gateway.errors import Unavailable
-from gateway.fleet import Fleet, prompt_info
-from gateway.guessing import Guesses
-from gateway.journal.events import Event, Snapshot
+from gateway.fleet.fleet import Fleet, prompt_info
 from gateway.journal.journal import Journal
 from gateway.journal.retention import keep_pruning
 from gateway.journal.store import Store
-from gateway.latest import LatestAnswer
-from gateway.lens.aiming import Aims
 from gateway.lens.devices import Devices
-from gateway.mail import Mail
-from gateway.memories.keeper import Keeper
-from gateway.pairing import Pairing
-from gateway.push.service import Push
+from gateway.lens.in_view import InViewFinder
+from gateway.lens.wording import Wording
+from gateway.memories.service import MemoryService
+from gateway.protocol.events import Event, Snapshot
 from gateway.routing import compile_grammar
-from gateway.settings import Settings
+from gateway.settings.tables import Settings
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.service import Speech
-from gateway.supervisor import Supervisor
-from gateway.telemetry import Telemetry
-from gateway.tokens import Tokens
 from gateway.turns.ledger import Ledger
+from gateway.turns.mail import Mail
 from gateway.turns.parts import Parts
 from gateway.turns.runner import Runner
-from gateway.turns.sleep import Sleep
 from gateway.updates.announcer import Announcer
+from gateway.updates.display_name import DisplayName
+from gateway.updates.latest import LatestAnswer
+from gateway.updates.push.service import Push
 from gateway.updates.summariser import Summariser
-from gateway.updates.wording import Wording
+from gateway.updates.telemetry import Telemetry
 from memory import MemoriesError
 from relay import Profile, Relay
 
@@ -53,7 +53,7 @@ class Gateway:
         self.fleet = Fleet(relay, settings.default_agent, self._sleep.since)
         self._sleep.on_wake(self.fleet.questions.withdraw_overslept)
         self.devices = Devices(journal, self.fleet, settings.hud.max_chars)
-        self.aims = Aims(journal, self.fleet, self.devices)
+        self.in_view_finder = InViewFinder(journal, self.fleet, self.devices)
         self.latest = LatestAnswer(data)
         self.supervisor = Supervisor()
         wording = Wording(settings.hud.max_chars)
@@ -70,7 +70,7 @@ class Gateway:
         self.desktop = SharedDesktop(
             settings, data.path, relay, self.fleet, journal, self.announcer, self._sleep.since
         )
-        self.memory = Keeper(settings.memory, data.path / "memory", journal)
+        self.memory = MemoryService(settings.memory, data.path / "memory", journal)
         parts = Parts(
             settings=settings,
             journal=journal,
@@ -78,7 +78,7 @@ class Gateway:
             relay=relay,
             fleet=self.fleet,
             devices=self.devices,
-            aims=self.aims,
+            in_view_finder=self.in_view_finder,
             announcer=self.announcer,
             summariser=self._summariser,
             wording=wording,

@@ -1,7 +1,7 @@
 """Text in, screens out: fold, summarise, wrap and page. Everything here is pure."""
 
 from hud.capping import cap
-from hud.cards import Card, Layout, lay_out, render
+from hud.cards import Content, Layout, lay_out, render
 from hud.devices import PROFILES, DeviceProfile, HudSettings
 from hud.errors import HudError
 from hud.findings import Finding, notable
@@ -11,7 +11,7 @@ from hud.summary import summarise
 
 __all__ = [
     "PROFILES",
-    "Card",
+    "Content",
     "DeviceProfile",
     "Finding",
     "HudError",

@@ -20,7 +20,7 @@ _LONGEST_HEADLINE = 1000
 _LIST_MARKER = re.compile(r" *(?:\d{1,2}\. |- )?")
 
 
-class Card(Struct, frozen=True):
+class Content(Struct, frozen=True):
     """`text` is the headline with any question; `detail` is shown whole, however many pages that takes.
 
     With `exact`, as for a command to approve, the detail's wraps are marked.
@@ -39,12 +39,12 @@ class Layout(Struct, frozen=True):
     ends: tuple[int, ...]
 
 
-def render(card: Card, profile: DeviceProfile) -> list[list[str]]:
+def render(card: Content, profile: DeviceProfile) -> list[list[str]]:
     """Pages of lines: the text, the detail, then the numbered options. There is always a page."""
     return lay_out(card, profile).pages
 
 
-def lay_out(card: Card, profile: DeviceProfile) -> Layout:
+def lay_out(card: Content, profile: DeviceProfile) -> Layout:
     options = [f"{number}. {' '.join(label.split())}" for number, label in enumerate(card.options, 1)]
     text = _question_first(fold(card.text), profile)
     detail = _command_lines(card.detail, profile) if card.exact else _lines([card.detail], profile)

@@ -20,7 +20,7 @@ class Shape(Enum):
     CODE = auto()
 
 
-class Block(Struct, kw_only=True):
+class MarkupBlock(Struct, kw_only=True):
     shape: Shape
     # Outside code, inline markup is still in it.
     text: str
@@ -93,13 +93,13 @@ def strip_inline(text: str) -> str:
     return _HELD.sub(lambda span: held[int(span[1])], text).strip()
 
 
-def blocks(reply: str) -> list[Block]:
+def blocks(reply: str) -> list[MarkupBlock]:
     text = without_escapes(reply).expandtabs(4)
     if len(_MESSAGE_BULLET.findall(text)) == 1:
         text = _MESSAGE_BULLET.sub("  ", text) if text.lstrip("\n").startswith("• ") else text
     lines = text.split("\n")
     width = max((len(line.rstrip()) for line in lines if not _CELL_BORDER.search(line)), default=0)
-    found: list[Block] = []
+    found: list[MarkupBlock] = []
     fence, fence_indent, previous = "", 0, ""
     for number, line in enumerate(lines):
         mark = _FENCE.match(line)
@@ -107,7 +107,7 @@ def blocks(reply: str) -> list[Block]:
         if mark and (not fence or line.strip().startswith(fence)):
             fence, fence_indent, line = "" if fence else mark[1], indent, ""
         elif fence:
-            found.append(Block(shape=Shape.CODE, text=line[min(indent, fence_indent) :].rstrip()))
+            found.append(MarkupBlock(shape=Shape.CODE, text=line[min(indent, fence_indent) :].rstrip()))
             line = ""
         elif (block := _block(line, indent)) is None:
             line = ""
@@ -122,32 +122,32 @@ def blocks(reply: str) -> list[Block]:
     return found
 
 
-def _block(line: str, indent: int) -> Block | None:
+def _block(line: str, indent: int) -> MarkupBlock | None:
     text = _QUOTE.sub(lambda quote: f"{quote[1].title()}:" if quote[1] else "", line.strip()).strip()
     if not text or _RULE.fullmatch(text):
         return None
     if heading := _HEADING.match(text):
-        return Block(shape=Shape.HEADING, text=heading[1])
+        return MarkupBlock(shape=Shape.HEADING, text=heading[1])
     if _BOLD_LINE.fullmatch(text):
-        return Block(shape=Shape.HEADING, text=text)
+        return MarkupBlock(shape=Shape.HEADING, text=text)
     if _CELL_BORDER.match(text):
         cells = [cell.strip() for cell in _CELL_BORDER.split(text) if cell.strip()]
         row = f"{cells[0]}: {', '.join(cells[1:])}" if len(cells) > 1 else "".join(cells)
-        return Block(shape=Shape.ROW if len(cells) > 1 else Shape.PARAGRAPH, text=row) if row else None
+        return MarkupBlock(shape=Shape.ROW if len(cells) > 1 else Shape.PARAGRAPH, text=row) if row else None
     if item := _ITEM.match(text):
         body = _TASKS[item[2][:4]] + item[2][4:] if item[2][:4] in _TASKS else item[2]
-        return Block(shape=Shape.ITEM, text=body, marker=item[1], indent=indent)
-    return Block(shape=Shape.PARAGRAPH, text=text, indent=indent)
+        return MarkupBlock(shape=Shape.ITEM, text=body, marker=item[1], indent=indent)
+    return MarkupBlock(shape=Shape.PARAGRAPH, text=text, indent=indent)
 
 
-def _names_columns(before: list[Block], next_line: list[str]) -> bool:
+def _names_columns(before: list[MarkupBlock], next_line: list[str]) -> bool:
     is_first = not before or before[-1].shape is not Shape.ROW
     return is_first and any(
         _RULE.fullmatch(line.strip()) and not set(line) & set("└╰╚") for line in next_line
     )
 
 
-def _continues(last: Block, block: Block, previous_line: str, width: int) -> bool:
+def _continues(last: MarkupBlock, block: MarkupBlock, previous_line: str, width: int) -> bool:
     """Whether a line break is only where the text was wrapped."""
     if block.shape is not Shape.PARAGRAPH or last.shape not in (Shape.PARAGRAPH, Shape.ITEM):
         return False

@@ -9,7 +9,7 @@ from hud.shortening import has_verb
 from hud.statements import Statement
 
 
-class Role(Enum):
+class SentenceRole(Enum):
     OUTCOME = auto()
     TROUBLE = auto()
     CHECKS = auto()
@@ -23,15 +23,15 @@ class Role(Enum):
 
 # The worth of a role's best statement, and the share of it that each further one keeps.
 _WORTH = {
-    Role.QUESTION: (16.0, 0.35),
-    Role.OUTCOME: (12.0, 0.6),
-    Role.TROUBLE: (7.5, 0.7),
-    Role.OPTION: (12.0, 1.0),
-    Role.CHECKS: (5.0, 0.25),
-    Role.CAUSE: (5.0, 0.5),
-    Role.ADVICE: (5.0, 0.5),
-    Role.CHANGE: (3.5, 0.6),
-    Role.DETAIL: (2.0, 0.85),
+    SentenceRole.QUESTION: (16.0, 0.35),
+    SentenceRole.OUTCOME: (12.0, 0.6),
+    SentenceRole.TROUBLE: (7.5, 0.7),
+    SentenceRole.OPTION: (12.0, 1.0),
+    SentenceRole.CHECKS: (5.0, 0.25),
+    SentenceRole.CAUSE: (5.0, 0.5),
+    SentenceRole.ADVICE: (5.0, 0.5),
+    SentenceRole.CHANGE: (3.5, 0.6),
+    SentenceRole.DETAIL: (2.0, 0.85),
 }
 _CLOSING_PARAGRAPHS = 2
 _OPENING_STATEMENTS = 7
@@ -40,7 +40,7 @@ _FULL_SENTENCE = 50
 _MOST_OPTIONS = 5
 
 
-def appraise(reply: list[Statement]) -> list[tuple[Role, float]]:
+def appraise(reply: list[Statement]) -> list[tuple[SentenceRole, float]]:
     """A role and a worth for each statement; one worth nothing is never shown."""
     roles = [_role(statement) for statement in reply]
     weights = [_weight(statement, role, reply) for statement, role in zip(reply, roles, strict=True)]
@@ -49,9 +49,9 @@ def appraise(reply: list[Statement]) -> list[tuple[Role, float]]:
     for index in _explanations(reply, options):
         weights[index] = 0.0
     for role, indexes in (
-        (Role.OUTCOME, _outcomes(reply)),
-        (Role.QUESTION, questions),
-        (Role.OPTION, options),
+        (SentenceRole.OUTCOME, _outcomes(reply)),
+        (SentenceRole.QUESTION, questions),
+        (SentenceRole.OPTION, options),
     ):
         for rank, index in enumerate(indexes):
             roles[index], weights[index] = role, 1 - rank / 100
@@ -66,7 +66,7 @@ def appraise(reply: list[Statement]) -> list[tuple[Role, float]]:
         rank = 0
         for index in ranked:
             worths[index] = worth * weights[index] * fading**rank
-            rank += role is not Role.OUTCOME or not _is_short(reply[index])
+            rank += role is not SentenceRole.OUTCOME or not _is_short(reply[index])
     return list(zip(roles, worths, strict=True))
 
 
@@ -75,35 +75,39 @@ def tells_of_trouble(text: str) -> bool:
     return bool(cues.FAILURE.search(claims) or cues.CAVEAT.search(claims) or cues.REQUEST.search(text))
 
 
-def _role(statement: Statement) -> Role:
+def _role(statement: Statement) -> SentenceRole:
     text = statement.text
     if statement.shape is Shape.CODE:
-        return Role.TROUBLE if cues.FAILING_OUTPUT.search(text) else Role.DETAIL
+        return SentenceRole.TROUBLE if cues.FAILING_OUTPUT.search(text) else SentenceRole.DETAIL
     if cues.PAST.match(text) or statement.is_question:
-        return Role.DETAIL
+        return SentenceRole.DETAIL
     heads_section = (
         not statement.place and not statement.nested and cues.TROUBLE_SECTION.search(statement.section)
     )
     if heads_section or tells_of_trouble(text):
-        return Role.TROUBLE
+        return SentenceRole.TROUBLE
     if not statement.place and cues.CAUSE_SECTION.match(statement.section):
-        return Role.CAUSE
+        return SentenceRole.CAUSE
     signs = (
-        (Role.CHECKS, cues.CHECKS),
-        (Role.CAUSE, cues.CAUSE),
-        (Role.ADVICE, cues.ADVICE),
-        (Role.CHANGE, cues.DONE),
+        (SentenceRole.CHECKS, cues.CHECKS),
+        (SentenceRole.CAUSE, cues.CAUSE),
+        (SentenceRole.ADVICE, cues.ADVICE),
+        (SentenceRole.CHANGE, cues.DONE),
     )
-    return next((role for role, sign in signs if sign.search(text)), Role.DETAIL)
+    return next((role for role, sign in signs if sign.search(text)), SentenceRole.DETAIL)
 
 
-def _weight(statement: Statement, role: Role, reply: list[Statement]) -> float:
+def _weight(statement: Statement, role: SentenceRole, reply: list[Statement]) -> float:
     """How much more or less it matters than others of its role, by its form and place."""
     text, shape = statement.text, statement.shape
-    has_point = statement.leads_in and role is not Role.DETAIL and not _is_short(statement)
-    if _says_nothing(statement) and not has_point and not (role is Role.CHECKS and statement.leads_in):
+    has_point = statement.leads_in and role is not SentenceRole.DETAIL and not _is_short(statement)
+    if (
+        _says_nothing(statement)
+        and not has_point
+        and not (role is SentenceRole.CHECKS and statement.leads_in)
+    ):
         return 0.0
-    troubling, ordinary = role is Role.TROUBLE, role is Role.DETAIL
+    troubling, ordinary = role is SentenceRole.TROUBLE, role is SentenceRole.DETAIL
     is_result = bool(cues.RESULT.match(text))
     signs = (
         (shape is Shape.CODE, 0.5 if troubling else 0.0),
@@ -116,7 +120,10 @@ def _weight(statement: Statement, role: Role, reply: list[Statement]) -> float:
         (statement.block == reply[0].block, 1.3),
         (statement.block == reply[-1].block and shape is Shape.PARAGRAPH, 1.3),
         (statement.bold, 1.2),
-        (bool(cues.MEASUREMENT.search(text)), 1.4 if role in (Role.DETAIL, Role.CHANGE) else 1.0),
+        (
+            bool(cues.MEASUREMENT.search(text)),
+            1.4 if role in (SentenceRole.DETAIL, SentenceRole.CHANGE) else 1.0,
+        ),
         (bool(cues.VERDICT_SECTION.search(statement.section)) and not statement.place, 1.3),
         (bool(cues.MINOR_SECTION.search(statement.section)), 0.4),
         (bool(cues.REFERS_BACK.match(text)), 0.9),
@@ -133,7 +140,7 @@ def _weight(statement: Statement, role: Role, reply: list[Statement]) -> float:
         weight *= factor if present else 1
     # Otherwise many scraps would outbid one sentence that says something.
     share = min(len(text) / _FULL_SENTENCE, 1.0)
-    return weight * math.pow(share, 1.5 if role in (Role.DETAIL, Role.CHANGE) else 0.3)
+    return weight * math.pow(share, 1.5 if role in (SentenceRole.DETAIL, SentenceRole.CHANGE) else 0.3)
 
 
 def _is_short(statement: Statement) -> bool:

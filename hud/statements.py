@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from hud.capping import NEGATION, cap
 from hud.folding import fold
-from hud.markup import Block, Shape, strip_inline
+from hud.markup import MarkupBlock, Shape, strip_inline
 from hud.shortening import shorten_names, without_decoration, without_opener
 
 _SENTENCE_BREAK = re.compile(
@@ -70,7 +70,7 @@ class Statement(Struct, kw_only=True):
         return cap(last_clause[0].upper() + last_clause[1:].rstrip(":"), _LONGEST_LABEL) + ": "
 
 
-def statements(blocks: list[Block]) -> list[Statement]:
+def statements(blocks: list[MarkupBlock]) -> list[Statement]:
     found: list[Statement] = []
     section, margin = "", 0
     for number, block in enumerate(blocks):
@@ -101,7 +101,7 @@ def statements(blocks: list[Block]) -> list[Statement]:
     return found
 
 
-def _completes(lead: Statement, statement: Statement, following: list[Block]) -> bool:
+def _completes(lead: Statement, statement: Statement, following: list[MarkupBlock]) -> bool:
     """Whether this is the one line that "it failed with:" leads to."""
     if not lead.text.endswith(":") or lead.shape is Shape.CODE or len(statement.text) > _LONGEST_COMPLETION:
         return False
@@ -144,7 +144,7 @@ def _clean(text: str, shape: Shape) -> str:
     return without_opener(re.sub(r"^\d\. ", "", text) if shape is Shape.HEADING else text)
 
 
-def _is_bare_heading(block: Block) -> bool:
+def _is_bare_heading(block: MarkupBlock) -> bool:
     """A terminal shows a heading as a few words on a line of their own."""
     return (
         block.shape is Shape.PARAGRAPH

@@ -8,7 +8,7 @@ from hud.capping import NEGATION, cap, check_limit
 from hud.cues import NAMED_OPTION, REFERS_BACK
 from hud.folding import unreadable_script
 from hud.markup import Shape, blocks, plain
-from hud.salience import Role, appraise, tells_of_trouble
+from hud.salience import SentenceRole, appraise, tells_of_trouble
 from hud.shortening import without_asides, wordings
 from hud.statements import Statement, statements
 
@@ -17,7 +17,7 @@ _READ_AT_EACH_END = 12_000
 _MOST_CANDIDATES = 40
 # Spare room is better left empty than filled with scraps.
 _LEAST_WORTH = 0.5
-_VITAL = (Role.OUTCOME, Role.QUESTION, Role.OPTION, Role.TROUBLE)
+_VITAL = (SentenceRole.OUTCOME, SentenceRole.QUESTION, SentenceRole.OPTION, SentenceRole.TROUBLE)
 _WORTH_CUTTING = 6.0
 _SHORTEST_CUT = 24
 _SHORT_OPTION = 36
@@ -53,9 +53,11 @@ def _choose(reply: list[Statement], max_chars: int) -> list[_Wording]:
     roles = [role for role, _ in appraisals]
     ranked = sorted(range(len(reply)), key=lambda index: -appraisals[index][1])[:_MOST_CANDIDATES]
     groups = {
-        i: _offers(i, reply[i], *appraisals[i], max_chars) for i in ranked if roles[i] is not Role.OPTION
+        i: _offers(i, reply[i], *appraisals[i], max_chars)
+        for i in ranked
+        if roles[i] is not SentenceRole.OPTION
     }
-    if options := [(index, reply[index]) for index, role in enumerate(roles) if role is Role.OPTION]:
+    if options := [(index, reply[index]) for index, role in enumerate(roles) if role is SentenceRole.OPTION]:
         first = options[0][0]
         groups[first] = _option_offers(options, appraisals[first][1])
     while True:
@@ -84,7 +86,9 @@ def _both_ends(markdown: str) -> str:
     return f"{head}{closing}\n\n{opening}{tail}"
 
 
-def _offers(index: int, statement: Statement, role: Role, worth: float, max_chars: int) -> list[_Wording]:
+def _offers(
+    index: int, statement: Statement, role: SentenceRole, worth: float, max_chars: int
+) -> list[_Wording]:
     """The ways to show a statement, the shorter ones worth less."""
     text = statement.text
     forms = wordings(text)
@@ -93,11 +97,11 @@ def _offers(index: int, statement: Statement, role: Role, worth: float, max_char
     for form in forms:
         share = 0.6 + 0.4 * len(form) / len(text)
         if not form.startswith(text[:8]):
-            share *= 0.5 if role is Role.OUTCOME else 0.8
-        if statement.is_unfinished and form.endswith(":") and role is not Role.QUESTION:
+            share *= 0.5 if role is SentenceRole.OUTCOME else 0.8
+        if statement.is_unfinished and form.endswith(":") and role is not SentenceRole.QUESTION:
             share /= 2
         if troubling and not tells_of_trouble(form):
-            share *= 0.6 if role is Role.OUTCOME else 0.3
+            share *= 0.6 if role is SentenceRole.OUTCOME else 0.3
         offers.append(_Wording(index, _shown(statement, form, role), worth * share))
     if worth >= _WORTH_CUTTING:
         bare = without_asides(text)
@@ -119,7 +123,8 @@ def _option_offers(options: list[tuple[int, Statement]], worth: float) -> list[_
         _Wording(
             options[0][0],
             " ".join(
-                _shown(option, text, Role.OPTION) for (_, option), text in zip(options, texts, strict=True)
+                _shown(option, text, SentenceRole.OPTION)
+                for (_, option), text in zip(options, texts, strict=True)
             ),
             worth * share,
         )
@@ -140,13 +145,13 @@ def _cuts(text: str, max_chars: int) -> list[str]:
     return [cut for cut in cuts if len(_TURNS.findall(cut)) == len(_TURNS.findall(text))]
 
 
-def _shown(statement: Statement, text: str, role: Role | None = None) -> str:
+def _shown(statement: Statement, text: str, role: SentenceRole | None = None) -> str:
     """With its number or heading, and an ending. A role of None means that the whole reply is shown."""
-    if role in (None, Role.OPTION) and statement.marker[-1:] in (".", ")") and not statement.place:
+    if role in (None, SentenceRole.OPTION) and statement.marker[-1:] in (".", ")") and not statement.place:
         text = f"{statement.marker.strip('().')}) {text}"
-    elif role not in (None, Role.OPTION):
+    elif role not in (None, SentenceRole.OPTION):
         text = statement.label + text
-    if text.endswith(":") and role not in (None, Role.QUESTION):
+    if text.endswith(":") and role not in (None, SentenceRole.QUESTION):
         return text[:-1] + ("..." if statement.is_unfinished else ".")
     if statement.shape is Shape.HEADING and role is None and text[-1].isalnum():
         return text + ":"

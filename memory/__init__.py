@@ -9,12 +9,12 @@ from memory.values import (
     Imported,
     Match,
     Memory,
+    MemoryStatus,
     Recall,
     Revision,
     Saved,
     Source,
     SourceCount,
-    Status,
 )
 
 __all__ = [
@@ -27,12 +27,12 @@ __all__ = [
     "Memory",
     "MemoryConflict",
     "MemorySettings",
+    "MemoryStatus",
     "NoSuchMemory",
     "Recall",
     "Revision",
     "Saved",
     "Source",
     "SourceCount",
-    "Status",
     "fetch_model",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory import embeddings, record
 from memory.database import Db
-from memory.ranking import Candidate
+from memory.ranking import RankedMemory
 from memory.vectors import Vectors
 from memory.words import Hits
 
@@ -18,7 +18,9 @@ class Meaning:
     """Vector ids from the index, or None if it did not answer."""
 
 
-def gather(db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None, count: int) -> list[Candidate]:
+def gather(
+    db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None, count: int
+) -> list[RankedMemory]:
     sizes = record.sizes(db)
     hits = Hits(db, query, scopes, sum(sizes.get(scope, 0) for scope in scopes))
     keys = {*hits.best(count), *hits.identified}
@@ -29,7 +31,7 @@ def gather(db: Db, query: str, scopes: Sequence[str], meaning: Meaning | None, c
         keys.update(embeddings.scan(db, model, vectors, scopes, count, indexed_too=suggested is None))
         similarities = embeddings.similarities(db, model, vectors, keys)
     return [
-        Candidate(
+        RankedMemory(
             memory=memory,
             similarity=similarities.get(key),
             coverage=hits.coverage(key),

@@ -30,7 +30,7 @@ SHORT_CHARS = 200
 _ABOUT_THE_SPEAKER = re.compile(r"\b(?:i|my|mine|we|our)\b|(?<![给帮诉])我|咱", re.IGNORECASE)
 
 
-class Candidate(Struct, frozen=True, kw_only=True):
+class RankedMemory(Struct, frozen=True, kw_only=True):
     memory: Memory
     similarity: float | None
     """None while the query or the memory has no vector."""
@@ -40,19 +40,19 @@ class Candidate(Struct, frozen=True, kw_only=True):
 
 
 class _Scored(Struct, frozen=True):
-    candidate: Candidate
+    candidate: RankedMemory
     names_subject: bool
     evidence: float
     score: float
 
 
-def rank(query: str, candidates: Iterable[Candidate]) -> list[Match]:
+def rank(query: str, candidates: Iterable[RankedMemory]) -> list[Match]:
     """Every candidate, best first."""
     return [_match(scored) for scored in _score(query, candidates)]
 
 
 def relevant(
-    query: str, candidates: Iterable[Candidate], *, gate: float, limit: int, budget: int
+    query: str, candidates: Iterable[RankedMemory], *, gate: float, limit: int, budget: int
 ) -> list[Match]:
     """The few that deserve an agent's attention; often none."""
     named = identifiers(query)
@@ -74,7 +74,7 @@ def relevant(
     return fitting(close, budget)[:limit]
 
 
-def neighbours(text: str, candidates: Iterable[Candidate]) -> list[Match]:
+def neighbours(text: str, candidates: Iterable[RankedMemory]) -> list[Match]:
     """Those that say nearly the same, or the opposite: the model cannot tell which."""
     return [
         _match(scored)
@@ -93,7 +93,7 @@ def fitting(matches: Iterable[Match], budget: int) -> list[Match]:
     return kept
 
 
-def _score(query: str, candidates: Iterable[Candidate]) -> list[_Scored]:
+def _score(query: str, candidates: Iterable[RankedMemory]) -> list[_Scored]:
     terms, dense = indexed_terms(query), is_dense(query)
     scored = []
     for candidate in candidates:
@@ -112,7 +112,7 @@ def _score(query: str, candidates: Iterable[Candidate]) -> list[_Scored]:
     return sorted(scored, key=lambda item: (-item.score, -item.candidate.memory.updated))
 
 
-def _mentioned(candidate: Candidate, terms: set[str]) -> float:
+def _mentioned(candidate: RankedMemory, terms: set[str]) -> float:
     """The share of a short memory's own words that the query has: a long note covers little else."""
     text = candidate.memory.text
     if not candidate.coverage or len(text) > SHORT_CHARS:
@@ -141,7 +141,7 @@ def _stands_out(scored: _Scored, ranked: Sequence[_Scored], gate: float) -> bool
     return scored.evidence > others[0] and scored.evidence >= fmean(others) + STANDOUT_LEAD + shortfall
 
 
-def _about_another(candidate: Candidate, named: set[str]) -> bool:
+def _about_another(candidate: RankedMemory, named: set[str]) -> bool:
     """To the model, "port 5432" is much the same as "port 8443"."""
     if not named or candidate.has_identifier or candidate.coverage >= ENOUGH_COVERAGE + 0.05:
         return False

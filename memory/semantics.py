@@ -16,7 +16,7 @@ from memory.settings import MemorySettings
 from memory.text import pieces
 from memory.values import Memory
 from memory.vectors import Vectors, pack, unpack
-from memory.worker import Worker
+from memory.worker import IndexWorker
 
 LOAD_SECONDS = 3 * 3600
 MAX_PAUSE_SECONDS = 120.0
@@ -27,8 +27,8 @@ PROBE = "The quick brown fox jumps over the lazy dog."
 log = logging.getLogger(__name__)
 
 
-async def start_model(model: str) -> Worker:
-    worker = await Worker.start("memory.encoders", ModelUnavailable)
+async def start_model(model: str) -> IndexWorker:
+    worker = await IndexWorker.start("memory.encoders", ModelUnavailable)
     try:
         await worker.call("load", model, seconds=LOAD_SECONDS)
     except BaseException as error:
@@ -52,8 +52,8 @@ class Semantics:
         self._settings = settings
         self._folder = folder
         self._database = database
-        self.model: Worker | None = None
-        self.index: Worker | None = None
+        self.model: IndexWorker | None = None
+        self.index: IndexWorker | None = None
         self.errors: dict[str, str] = {}
         self._store = ""
         self._wanted = asyncio.Event()
@@ -147,7 +147,7 @@ class Semantics:
             self.model = None
             await worker.close()
 
-    async def _embed_some(self, worker: Worker) -> bool:
+    async def _embed_some(self, worker: IndexWorker) -> bool:
         # The cursor moves on before the model is asked, so that a text which breaks it holds up no other.
         self._cursor, memories = await self._database.read(_next_to_embed, self._cursor)
         if not memories:
@@ -176,7 +176,7 @@ class Semantics:
             await self._to_index.wait()
         self._index_idle = False
         url = self._settings.chroma_url
-        worker = await Worker.start("memory.chroma", IndexUnavailable, self._folder)
+        worker = await IndexWorker.start("memory.chroma", IndexUnavailable, self._folder)
         worker.ended.add_done_callback(lambda _: self.wake())
         try:
             afresh, self._afresh, self._index_failure = self._afresh, False, None
@@ -194,7 +194,7 @@ class Semantics:
             self.index = None
             await worker.close()
 
-    async def _follow(self, worker: Worker) -> None:
+    async def _follow(self, worker: IndexWorker) -> None:
         while self.index is worker:
             self._to_index.clear()
             if worker.ended.done():

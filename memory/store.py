@@ -21,12 +21,12 @@ from memory.values import (
     Imported,
     Match,
     Memory,
+    MemoryStatus,
     Recall,
     Revision,
     Saved,
     Source,
     SourceCount,
-    Status,
 )
 
 CANDIDATES = 16
@@ -35,7 +35,7 @@ QUERY_PIECES = 2
 TRANSFER_BATCH = 500
 OWNER = Source()
 
-Judge = Callable[[str, list[ranking.Candidate]], list[Match]]
+Judge = Callable[[str, list[ranking.RankedMemory]], list[Match]]
 
 
 class Memories:
@@ -154,7 +154,7 @@ class Memories:
         """The memories of any scope that this text might correct."""
         return (await self._look(text, None, CANDIDATES, ranking.neighbours))[:NEIGHBOURS]
 
-    async def status(self) -> Status:
+    async def status(self) -> MemoryStatus:
         """Whoever asks may be waiting for `ready`, so this also has the model loaded."""
         model, semantics = self._settings.model, self._semantics
         semantics.want()
@@ -162,7 +162,7 @@ class Memories:
         total, remaining = await self._database.read(
             lambda db: (sum(record.sizes(db).values()), embeddings.remaining(db, model) if model else 0)
         )
-        return Status(
+        return MemoryStatus(
             ready=ready, model=model, total=total, indexed=total - remaining, remaining=remaining, error=error
         )
 

@@ -57,7 +57,7 @@ class Recall(Value, frozen=True, kw_only=True):
     """False when the model did not answer in time, so that only words were matched."""
 
 
-class Status(Value, frozen=True, kw_only=True):
+class MemoryStatus(Value, frozen=True, kw_only=True):
     enabled: bool = True
     ready: bool = False
     model: str = ""

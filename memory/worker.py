@@ -35,7 +35,7 @@ def _frame(message: object) -> bytes:
     return _LENGTH.pack(len(body)) + body
 
 
-class Worker:
+class IndexWorker:
     """One urgent call and one background call can be under way at a time."""
 
     def __init__(self, process: asyncio.subprocess.Process, error: type[MemoriesError]) -> None:
@@ -47,7 +47,9 @@ class Worker:
         self.ended = asyncio.create_task(self._listen())
 
     @classmethod
-    async def start(cls, module: str, error: type[MemoriesError], folder: Path | None = None) -> "Worker":
+    async def start(
+        cls, module: str, error: type[MemoriesError], folder: Path | None = None
+    ) -> "IndexWorker":
         try:
             # -P: a folder called `memory` in the working directory must not be imported.
             process = await asyncio.create_subprocess_exec(

@@ -8,10 +8,11 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from gateway.api.auth import OWNER_ONLY, device_name, holder_of
-from gateway.api.bodies import AnyRequest, DeviceName, SawCard
-from gateway.fleet import prompt_info
-from gateway.journal.records import Aim, PromptInfo
+from gateway.api.bodies import AnyRequest
+from gateway.fleet.fleet import prompt_info
 from gateway.lens import consent
+from gateway.protocol.fields import DeviceName, SawCard
+from gateway.protocol.records import InView, PromptInfo
 from gateway.service import Gateway
 from gateway.turns.runner import MAX_TEXT_CHARS
 from relay import Agent, State
@@ -94,12 +95,14 @@ async def answer(
 ) -> Answered:
     """Answer the prompt with this id. Succeeds once the pane took it; 409 if that prompt is gone."""
     agent, device = gateway.fleet.named(name), device_name(holder_of(request), data.device)
-    aim = consent.vouched(data.prompt_id)
+    in_view = consent.vouched(data.prompt_id)
     if data.saw_card is not None:
-        in_view = gateway.aims.of(device, data.saw_card)
-        aim = Aim(question=data.prompt_id, seen=in_view.seen if in_view.question == data.prompt_id else 0)
+        in_view = gateway.in_view_finder.of(device, data.saw_card)
+        in_view = InView(
+            question=data.prompt_id, seen=in_view.seen if in_view.question == data.prompt_id else 0
+        )
     choices = [data.choice] if isinstance(data.choice, str) else data.choice
-    label = await gateway.runner.dispatcher.answering.choose(device, agent, aim, choices, data.text)
+    label = await gateway.runner.dispatcher.answering.choose(device, agent, in_view, choices, data.text)
     return Answered(agent.name, label)
 
 

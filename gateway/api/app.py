@@ -26,9 +26,9 @@ from gateway.api import (
     turns,
     web,
 )
+from gateway.api import websocket as connection
 from gateway.api.bodies import MAX_JSON_BYTES, CheckedRequest
 from gateway.api.schema import SchemaPage
-from gateway.api.socket import connection
 from gateway.service import Gateway
 
 SUBJECTS = (

@@ -6,17 +6,17 @@ from typing import Any
 from litestar.connection import ASGIConnection
 from litestar.handlers import BaseRouteHandler
 
-from gateway.errors import Forbidden, TooOften, Unauthorized
-from gateway.journal.records import Holder, Role
+from gateway.base.errors import Forbidden, TooOften, Unauthorized
+from gateway.protocol.records import Holder, TokenRole
 from gateway.service import Gateway
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 
 # A mark on the handler, because Litestar reads an `exclude` path as an unanchored pattern.
 NO_HEADER_NEEDED = {"roles": None}
-OWNER_ONLY = {"roles": {Role.OWNER}}
-AGENTS_ONLY = {"roles": {Role.AGENT}}
-PEOPLE = {Role.OWNER, Role.DEVICE}
+OWNER_ONLY = {"roles": {TokenRole.OWNER}}
+AGENTS_ONLY = {"roles": {TokenRole.AGENT}}
+PEOPLE = {TokenRole.OWNER, TokenRole.DEVICE}
 
 
 def gateway_of(connection: Connection) -> Gateway:
@@ -29,7 +29,7 @@ def bearer(connection: Connection) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def admit(connection: Connection, token: str, roles: set[Role]) -> Holder:
+def admit(connection: Connection, token: str, roles: set[TokenRole]) -> Holder:
     gateway = gateway_of(connection)
     holder = gateway.tokens.holder(token)
     if not gateway.guesses.allows(token, right=holder is not None, now=time.monotonic()):
@@ -40,7 +40,7 @@ def admit(connection: Connection, token: str, roles: set[Role]) -> Holder:
     if holder.role not in roles:
         raise Forbidden("forbidden", f"{holder.role} tokens do not reach this route")
     # A packed glasses app has an origin of its own, and a device's token.
-    if holder.role is not Role.DEVICE and _is_foreign(connection, gateway.settings.server.public_url):
+    if holder.role is not TokenRole.DEVICE and _is_foreign(connection, gateway.settings.server.public_url):
         raise Forbidden("foreign_origin", "a page on another origin needs a device's token: `murmux pair`")
     return holder
 
@@ -62,4 +62,4 @@ def holder_of(connection: Connection) -> Holder:
 
 def device_name(holder: Holder, claimed: str | None) -> str | None:
     """A paired device is who its token says, whatever it claims."""
-    return f"{holder.name} ({holder.id})" if holder.role is Role.DEVICE else claimed
+    return f"{holder.name} ({holder.id})" if holder.role is TokenRole.DEVICE else claimed

@@ -1,7 +1,7 @@
 """Request bodies that hold a note: JSON with `text`, or multipart with `audio`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from litestar import Request
@@ -9,17 +9,11 @@ from litestar.openapi.spec import OpenAPIMediaType, OpenAPIType, Operation, Refe
 from litestar.openapi.spec.enums import OpenAPIFormat
 from multipart import MultipartError, MultipartSegment, PushMultipartParser
 
-from gateway.errors import BadInput, TooLarge
+from gateway.base.errors import BadInput, TooLarge
+from gateway.protocol.fields import ID_PATTERN, Age, DeviceName, SawCard, SawPrompt, TurnId
 
 MAX_JSON_BYTES = 2**20
 MAX_PARTS = 8
-ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:+=@~-]{0,127}\Z"
-
-TurnId = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
-DeviceName = Annotated[str, msgspec.Meta(pattern=r"^[ -~]{1,64}\Z")]
-SawCard = Annotated[str, msgspec.Meta(max_length=2000)]
-SawPrompt = Annotated[str, msgspec.Meta(max_length=200)]
-Age = Annotated[float, msgspec.Meta(ge=0, le=1e10)]
 AnyRequest = Request[Any, Any, Any]
 
 

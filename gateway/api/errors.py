@@ -9,8 +9,8 @@ from litestar.exceptions import HTTPException
 from msgspec import Struct
 
 from gateway.api.bodies import MAX_JSON_BYTES, too_large
-from gateway.errors import GatewayError
-from gateway.journal.records import Problem
+from gateway.base.errors import GatewayError
+from gateway.protocol.records import Problem
 from gateway.speech.errors import AudioTooLong, BadAudio, SpeechError
 from relay import BadChoice, BadText, PaneGone, PromptGone, RelayError
 

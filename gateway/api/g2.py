@@ -8,7 +8,7 @@ from litestar.response import Redirect
 
 from gateway import g2_app
 from gateway.api.web import MEDIA_TYPES, STATIC
-from gateway.errors import NotFound
+from gateway.base.errors import NotFound
 
 # No content security policy: the Even app injects its bridge into the page, and how is not published.
 HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}

@@ -9,8 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer
 from gateway.api.bodies import AnyRequest
+from gateway.base.errors import GatewayError
 from gateway.desktop.service import DesktopState
-from gateway.errors import GatewayError
 from gateway.service import Gateway
 
 

@@ -11,9 +11,9 @@ from litestar.response import Stream
 from msgspec import Struct
 
 from gateway.api.bodies import AnyRequest, read_body
-from gateway.errors import BadInput
-from gateway.journal.events import MemoryUsed
-from gateway.journal.records import MemoryRef
+from gateway.base.errors import BadInput
+from gateway.protocol.events import MemoryUsed
+from gateway.protocol.records import MemoryRef
 from gateway.service import Gateway
 from memory import (
     SHARED,
@@ -21,12 +21,12 @@ from memory import (
     Match,
     Memories,
     Memory,
+    MemoryStatus,
     NoSuchMemory,
     Revision,
     Saved,
     Source,
     SourceCount,
-    Status,
 )
 
 MAX_IMPORT_BYTES = 256 * 2**20
@@ -106,7 +106,7 @@ async def recall_memories(
 
 
 @get("/api/memories/status")
-async def memory_status(gateway: NamedDependency[Gateway]) -> Status:
+async def memory_status(gateway: NamedDependency[Gateway]) -> MemoryStatus:
     return await gateway.memory.status()
 
 

@@ -14,10 +14,10 @@ from msgspec import Struct
 import hud
 from gateway.api.auth import device_name, holder_of
 from gateway.api.bodies import AnyRequest
-from gateway.api.chat_exchanges import Asked, Exchange, Exchanges
 from gateway.api.errors import describe
 from gateway.api.events import HEADERS
-from gateway.errors import BadInput
+from gateway.base.errors import BadInput
+from gateway.channels.chat import ChatExchange, ChatExchanges, ChatWords
 from gateway.service import Gateway
 
 MODEL = "murmux"
@@ -26,18 +26,18 @@ DEVICE = "chat"
 KEEP_ALIVE_SECONDS = 5.0
 
 
-class Part(Struct):
+class ChatPart(Struct):
     type: str
     text: str = ""
 
 
-class Message(Struct):
+class ChatMessage(Struct):
     role: str
-    content: str | list[Part] | None = None
+    content: str | list[ChatPart] | None = None
 
 
 class ChatRequest(Struct):
-    messages: list[Message]
+    messages: list[ChatMessage]
     model: str | None = None
     stream: bool | None = None
 
@@ -61,7 +61,7 @@ def _drawable(text: str, model: str | None) -> str:
     return text.translate(str.maketrans(dict(hud.PROFILES["g2"].stand_ins))) if model == EVEN_MODEL else text
 
 
-def _envelope(exchange: Exchange, request: ChatRequest, kind: str, **choice: Any) -> dict[str, Any]:
+def _envelope(exchange: ChatExchange, request: ChatRequest, kind: str, **choice: Any) -> dict[str, Any]:
     return {
         "id": f"chatcmpl-{exchange.turn_id}",
         "object": kind,
@@ -71,7 +71,7 @@ def _envelope(exchange: Exchange, request: ChatRequest, kind: str, **choice: Any
     }
 
 
-async def _chunks(gateway: Gateway, exchange: Exchange, request: ChatRequest) -> AsyncIterator[bytes]:
+async def _chunks(gateway: Gateway, exchange: ChatExchange, request: ChatRequest) -> AsyncIterator[bytes]:
     def chunk(**choice: Any) -> bytes:
         body = _envelope(exchange, request, "chat.completion.chunk", **choice)
         return b"data: %s\n\n" % msgspec.json.encode(body)
@@ -99,10 +99,10 @@ async def chat(
 ) -> Response[Any]:
     """Route the last user message. The reply is the HUD line, or "still working" if that takes too long."""
     if "chat" not in request.app.state:
-        request.app.state.chat = Exchanges(gateway)
+        request.app.state.chat = ChatExchanges(gateway)
     tries = request.headers.get("X-Stainless-Retry-Count")
-    exchange: Exchange = await request.app.state.chat.join(
-        Asked(
+    exchange: ChatExchange = await request.app.state.chat.join(
+        ChatWords(
             device=device_name(holder_of(request), DEVICE),
             words=data.words(),
             key=request.headers.get("Idempotency-Key"),

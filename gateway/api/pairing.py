@@ -7,13 +7,14 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
-from gateway.addresses import Addresses
+from gateway.access.addresses import Addresses
+from gateway.access.pairing import CODE_SECONDS
 from gateway.api.auth import NO_HEADER_NEEDED, OWNER_ONLY, holder_of
-from gateway.api.bodies import AnyRequest, DeviceName
+from gateway.api.bodies import AnyRequest
 from gateway.api.errors import ErrorBody, respond
 from gateway.api.tokens import IssuedToken
-from gateway.journal.records import Holder, Role
-from gateway.pairing import CODE_SECONDS
+from gateway.protocol.fields import DeviceName
+from gateway.protocol.records import Holder, TokenRole
 from gateway.service import Gateway
 
 # A packed glasses app runs on an origin of its own. No cookie is involved, so any origin may try a code.
@@ -78,7 +79,7 @@ async def pair(gateway: NamedDependency[Gateway], data: JSONBody[Claim | None] =
     return IssuedToken(token=token, id=holder.id, role=holder.role, name=holder.name)
 
 
-@delete("/api/pair", opt={"roles": {Role.DEVICE}})
+@delete("/api/pair", opt={"roles": {TokenRole.DEVICE}})
 async def unpair(request: AnyRequest, gateway: NamedDependency[Gateway]) -> None:
     """A device revokes its own token."""
     await gateway.tokens.revoke(holder_of(request).id)

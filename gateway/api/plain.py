@@ -10,13 +10,14 @@ from litestar.openapi.spec import OpenAPIMediaType, OpenAPIType, Operation, Requ
 from litestar.params import QueryParameter
 
 from gateway.api.auth import device_name, holder_of
-from gateway.api.bodies import ID_PATTERN, MAX_JSON_BYTES, AnyRequest, Said, read_body, read_said
+from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest, Said, read_body, read_said
 from gateway.api.errors import describe
 from gateway.api.turns import Wait, settled
-from gateway.errors import BadInput
-from gateway.journal.records import Turn, TurnState
+from gateway.base.errors import BadInput
+from gateway.protocol.fields import ID_PATTERN
+from gateway.protocol.records import Turn, TurnState
 from gateway.service import Gateway
-from gateway.turns.runner import Utterance
+from gateway.turns.runner import NewTurn
 
 # Shortcuts gives up on a request after about 25 s.
 WAIT_SECONDS = 20
@@ -55,9 +56,9 @@ async def ask_plainly(
     """Text or a recording, as the whole body or as for `/api/voice/ask`. Answers with the HUD line."""
     said = await _read(request, gateway.settings.speech.max_bytes)
     device = device_name(holder_of(request), said.device)
-    aim = gateway.aims.of(device, said.saw_card, said.saw_prompt, said.age)
+    in_view = gateway.in_view_finder.of(device, said.saw_card, said.saw_prompt, said.age)
     turn = await gateway.runner.submit(
-        Utterance(id=said.id or id, text=said.text, audio=said.audio, device=device, aim=aim)
+        NewTurn(id=said.id or id, text=said.text, audio=said.audio, device=device, in_view=in_view)
     )
     turn = await settled(request, turn.id, wait, _needs_user)
     return Response(_line(turn), media_type=MediaType.TEXT, headers={"Murmux-Turn": turn.id})

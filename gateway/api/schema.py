@@ -7,9 +7,9 @@ from litestar.openapi.plugins import JsonRenderPlugin
 
 from gateway.api.bodies import AnyRequest
 from gateway.api.errors import ErrorBody
-from gateway.api.socket import frames
-from gateway.api.socket.gesture_frames import View
-from gateway.journal.events import Event
+from gateway.protocol import frames
+from gateway.protocol.events import Event
+from gateway.protocol.frames import View
 
 Json = dict[str, Any]
 

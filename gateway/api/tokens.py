@@ -8,9 +8,9 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 from gateway.api.auth import OWNER_ONLY
-from gateway.api.bodies import DeviceName
-from gateway.errors import BadInput
-from gateway.journal.records import Holder, Role
+from gateway.base.errors import BadInput
+from gateway.protocol.fields import DeviceName
+from gateway.protocol.records import Holder, TokenRole
 from gateway.service import Gateway
 
 
@@ -22,7 +22,7 @@ class TokenRequest(Struct, kw_only=True):
 class IssuedToken(Struct, kw_only=True):
     token: str
     id: str
-    role: Role
+    role: TokenRole
     name: str
 
 
@@ -31,7 +31,7 @@ async def issue_token(gateway: NamedDependency[Gateway], data: JSONBody[TokenReq
     """A token for one agent's MCP tools, or for one device. It is shown only here."""
     if (data.agent is None) == (data.device is None):
         raise BadInput("bad_request", "send either `agent` or `device`")
-    role = Role.AGENT if data.agent else Role.DEVICE
+    role = TokenRole.AGENT if data.agent else TokenRole.DEVICE
     token, holder = await gateway.tokens.issue(role, data.agent or data.device or "")
     return IssuedToken(token=token, id=holder.id, role=holder.role, name=holder.name)
 

@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from gateway.api.auth import device_name, gateway_of, holder_of
 from gateway.api.bodies import AnyRequest, Note, TakesAudio, TakesTextOrAudio, read_said
-from gateway.errors import BadInput, GatewayError, NotFound, Unavailable
-from gateway.journal.records import Turn, TurnState
+from gateway.base.errors import BadInput, GatewayError, NotFound, Unavailable
 from gateway.journal.store import Store
+from gateway.protocol.records import Turn, TurnState
 from gateway.service import Gateway
-from gateway.turns.runner import Utterance
+from gateway.turns.runner import NewTurn
 
 Wait = Annotated[
     float,
@@ -89,9 +89,9 @@ async def ask(request: AnyRequest, gateway: NamedDependency[Gateway], wait: Wait
     """Route a spoken or typed utterance. Answers once the turn is stored."""
     said = await read_said(request, gateway.settings.speech.max_bytes)
     device = device_name(holder_of(request), said.device)
-    aim = gateway.aims.of(device, said.saw_card, said.saw_prompt, said.age)
+    in_view = gateway.in_view_finder.of(device, said.saw_card, said.saw_prompt, said.age)
     turn = await gateway.runner.submit(
-        Utterance(id=said.id, text=said.text, audio=said.audio, device=device, aim=aim)
+        NewTurn(id=said.id, text=said.text, audio=said.audio, device=device, in_view=in_view)
     )
     return await settled(request, turn.id, wait)
 
@@ -106,7 +106,7 @@ async def send(
 ) -> Turn:
     """Send a note to one agent, with no routing."""
     device = device_name(holder_of(request), data.device)
-    turn = await gateway.runner.submit(Utterance(id=data.id, text=data.text, agent=name, device=device))
+    turn = await gateway.runner.submit(NewTurn(id=data.id, text=data.text, agent=name, device=device))
     turn = await gateway.ledger.until(turn.id, lambda turn: turn.intent is not None, ROUTING_SECONDS)
     if turn.problem and (refusal := _NO_SUCH_AGENT.get(turn.problem.code)):
         raise refusal(turn.problem.code, f"{turn.problem.message}. The note is kept as turn {turn.id}")

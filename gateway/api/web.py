@@ -14,9 +14,9 @@ from litestar.params import FromPath, JSONBody
 
 from gateway.api.auth import NO_HEADER_NEEDED
 from gateway.api.bodies import AnyRequest
-from gateway.errors import NotFound
+from gateway.base.errors import NotFound
 from gateway.service import Gateway
-from gateway.settings import ShownName
+from gateway.settings.tables import ShownName
 
 # With Trusted Types required, a string cannot become markup even by mistake.
 POLICY = (

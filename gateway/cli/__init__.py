@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gateway.errors import GatewayError
+from gateway.base.errors import GatewayError
 
 COMMANDS = {
     "serve": "Run the gateway for the agents in your tmux.",

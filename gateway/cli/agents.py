@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gateway.cli.client import connection
-from gateway.cli.options import data_dir_option, harmless, json_option
+from gateway.cli.options import data_dir_option, json_option
+from gateway.client.http import connection
+from gateway.client.printing import harmless
 
 COLOURS = {"waiting": "bold yellow", "error": "bold red", "unknown": "red", "idle": "green"}
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import click
 
-from gateway.cli.client import connection
 from gateway.cli.options import data_dir_option
+from gateway.client.http import connection
 
 
 @click.command("capture")

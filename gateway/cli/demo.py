@@ -11,12 +11,12 @@ import click
 from msgspec.structs import replace
 
 from gateway.cli import say
-from gateway.cli.client import Connection
 from gateway.cli.options import config_option, program
-from gateway.config_file import load_settings
+from gateway.client.http import Connection
 from gateway.demo.fleet import AGENTS, PROFILES, RECORDING, practice_fleet
 from gateway.server import Serving, serving, stop_on_signal
-from gateway.settings import Settings
+from gateway.settings.file import load_settings
+from gateway.settings.tables import Settings
 from relay import RelaySettings, load_profiles
 
 START_SECONDS = 30

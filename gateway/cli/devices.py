@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gateway.cli.client import Connection, connection
 from gateway.cli.options import data_dir_option, json_option
+from gateway.client.http import Connection, connection
 
 
 @click.group("devices", invoke_without_command=True)

@@ -13,14 +13,15 @@ from typing import Any, Literal, NamedTuple
 import click
 
 from cua_client import CuaError, Desktop
-from gateway import tls
-from gateway.cli.client import Connection, connection
-from gateway.cli.options import config_option, data_dir_option, harmless, socket_option
-from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
+from gateway.access import tls
+from gateway.base.errors import GatewayError
+from gateway.cli.options import config_option, data_dir_option, socket_option
+from gateway.client.http import Connection, connection
+from gateway.client.printing import harmless
+from gateway.client.talk.capture import microphones
 from gateway.desktop.service import PROFILES
-from gateway.errors import GatewayError
-from gateway.microphone.capture import microphones
-from gateway.settings import Settings
+from gateway.settings.file import agent_profiles, load_settings, with_tmux_socket
+from gateway.settings.tables import Settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import is_fetched
 from relay import Profile, Relay, RelayError
@@ -29,7 +30,7 @@ SCAN_SECONDS = 60
 LOCAL = "local"
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """A `note` is something that murmux works without."""
 
     level: Literal["ok", "note", "fail"]
@@ -63,15 +64,15 @@ def command(config: Path | None, data_dir: Path, tmux_socket: str | None, reset_
 
 def _findings(
     settings: Settings, profiles: Mapping[str, Profile], data: Path, reset: bool
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     gateway: Connection | None
     try:
         gateway = connection(data)
         agents = {agent["name"]: agent["state"] for agent in gateway.request("GET", "/api/agents")}
         survey = Survey(agents, gateway.request("GET", "/health")["problems"])
-        yield Finding("ok", "gateway", f"running at {gateway.url}")
+        yield Diagnosis("ok", "gateway", f"running at {gateway.url}")
     except click.ClickException as error:
-        yield Finding("note", "gateway", error.message)
+        yield Diagnosis("note", "gateway", error.message)
         gateway, survey = None, asyncio.run(_scan(settings, profiles))
     problems = dict(survey.problems)
     yield _tmux(problems.pop(LOCAL, None))
@@ -86,7 +87,7 @@ def _findings(
     problems.pop("desktop", None)
     yield _desktop(settings, data, gateway, reset)
     for part, problem in problems.items():
-        yield Finding("fail", part, f"{problem}. The gateway's log has more")
+        yield Diagnosis("fail", part, f"{problem}. The gateway's log has more")
 
 
 async def _scan(settings: Settings, profiles: Mapping[str, Profile]) -> Survey:
@@ -106,101 +107,101 @@ async def _scan(settings: Settings, profiles: Mapping[str, Profile]) -> Survey:
             await watching
 
 
-def _tmux(problem: str | None) -> Finding:
+def _tmux(problem: str | None) -> Diagnosis:
     if shutil.which("tmux") is None:
-        return Finding("fail", "tmux", "not installed: apt install tmux, or brew install tmux")
-    return Finding("fail", "tmux", problem) if problem else Finding("ok", "tmux", "running")
+        return Diagnosis("fail", "tmux", "not installed: apt install tmux, or brew install tmux")
+    return Diagnosis("fail", "tmux", problem) if problem else Diagnosis("ok", "tmux", "running")
 
 
-def _host(name: str, address: str, problem: str | None) -> Finding:
+def _host(name: str, address: str, problem: str | None) -> Diagnosis:
     if problem:
-        return Finding(
+        return Diagnosis(
             "fail", f"host {name}", f"{problem}. `ssh {address} tmux ls` must work with no password"
         )
-    return Finding("ok", f"host {name}", "reached")
+    return Diagnosis("ok", f"host {name}", "reached")
 
 
-def _agents(settings: Settings, states: dict[str, str]) -> Iterator[Finding]:
+def _agents(settings: Settings, states: dict[str, str]) -> Iterator[Diagnosis]:
     if not states:
-        yield Finding("fail", "agents", "none found: start one in a tmux window, or try `murmux demo`")
+        yield Diagnosis("fail", "agents", "none found: start one in a tmux window, or try `murmux demo`")
         return
-    yield Finding("ok", "agents", ", ".join(f"{name} ({state})" for name, state in states.items()))
+    yield Diagnosis("ok", "agents", ", ".join(f"{name} ({state})" for name, state in states.items()))
     for name in (name for name, state in states.items() if state == "unknown"):
         advice = f"look at it, and report what `murmux capture {name}` saves"
-        yield Finding("note", "agents", f"the pane of {name} cannot be read: {advice}")
+        yield Diagnosis("note", "agents", f"the pane of {name} cannot be read: {advice}")
     if (default := settings.default_among(list(states))) not in states:
         advice = "name a window so, or set default_agent"
-        yield Finding("note", "agents", f"notes that name no agent need one called {default}: {advice}")
+        yield Diagnosis("note", "agents", f"notes that name no agent need one called {default}: {advice}")
 
 
-def _speech(settings: Settings, problem: str | None) -> Finding:
+def _speech(settings: Settings, problem: str | None) -> Diagnosis:
     model = settings.speech.model
     try:
         fetched = is_fetched(model)
     except SpeechError as error:
         fetched, problem = False, error.message
     if problem:
-        return Finding("fail", "speech", problem)
+        return Diagnosis("fail", "speech", problem)
     if not fetched:
-        return Finding(
+        return Diagnosis(
             "note", "speech", f"the model {model} is not downloaded yet: run `murmux fetch-models`"
         )
-    return Finding("ok", "speech", f"the model {model} is downloaded")
+    return Diagnosis("ok", "speech", f"the model {model} is downloaded")
 
 
-def _microphone() -> Finding:
+def _microphone() -> Diagnosis:
     try:
         found = microphones()
     except click.ClickException as error:
-        return Finding("note", "microphone", error.message)
+        return Diagnosis("note", "microphone", error.message)
     if not found:
-        return Finding("note", "microphone", "none here: connect one for `murmux talk`, or use a phone")
-    return Finding("ok", "microphone", f"{len(found)} found; `murmux talk --list` names them")
+        return Diagnosis("note", "microphone", "none here: connect one for `murmux talk`, or use a phone")
+    return Diagnosis("ok", "microphone", f"{len(found)} found; `murmux talk --list` names them")
 
 
-def _https(settings: Settings, gateway: Connection | None) -> Finding:
+def _https(settings: Settings, gateway: Connection | None) -> Diagnosis:
     https = settings.https
     if https.enabled and https.certificate:
         certificate = Path(https.certificate)
         try:
             tls.given(certificate, Path(https.key) if https.key else None)
         except GatewayError as error:
-            return Finding("fail", "https", error.message)
+            return Diagnosis("fail", "https", error.message)
         until = tls.expiry(certificate)
         if until < datetime.now(UTC):
-            return Finding("fail", "https", f"{certificate} expired on {until:%Y-%m-%d}: renew it")
-        return Finding("ok", "https", f"{certificate} is good until {until:%Y-%m-%d}")
+            return Diagnosis("fail", "https", f"{certificate} expired on {until:%Y-%m-%d}: renew it")
+        return Diagnosis("ok", "https", f"{certificate} is good until {until:%Y-%m-%d}")
     if https.enabled:
-        return Finding("ok", "https", "on, with a certificate that the gateway makes")
+        return Diagnosis("ok", "https", "on, with a certificate that the gateway makes")
     # `murmux serve --https` leaves no trace in the configuration.
     with contextlib.suppress(click.ClickException):  # Only the owner's token may ask.
         if gateway and (port := gateway.request("GET", "/api/addresses")["https_port"]):
-            return Finding("ok", "https", f"on, at port {port}")
+            return Diagnosis("ok", "https", f"on, at port {port}")
     if (settings.server.public_url or "").startswith("https:"):
-        return Finding("ok", "https", f"left to the proxy at {settings.server.public_url}")
+        return Diagnosis("ok", "https", f"left to the proxy at {settings.server.public_url}")
     advice = "a phone's microphone needs `murmux serve --https` or Tailscale; `murmux pair` explains"
-    return Finding("note", "https", f"not configured: {advice}")
+    return Diagnosis("note", "https", f"not configured: {advice}")
 
 
-def _memory(status: dict[str, Any]) -> Finding:
+def _memory(status: dict[str, Any]) -> Diagnosis:
     if status["error"]:
         advice = "Recall goes by words alone until `murmux fetch-models` works"
-        return Finding("fail", "memory", f"{status['error']}. {advice}")
-    return Finding("ok", "memory", f"{status['indexed']} indexed, {status['remaining']} remaining")
+        return Diagnosis("fail", "memory", f"{status['error']}. {advice}")
+    return Diagnosis("ok", "memory", f"{status['indexed']} indexed, {status['remaining']} remaining")
 
 
-def _desktop(settings: Settings, data: Path, gateway: Connection | None, reset: bool) -> Finding:
+def _desktop(settings: Settings, data: Path, gateway: Connection | None, reset: bool) -> Diagnosis:
     if not settings.desktop.enabled:
-        return Finding("note", "desktop", "turned off: set desktop.enabled = true to let agents use it")
+        return Diagnosis("note", "desktop", "turned off: set desktop.enabled = true to let agents use it")
     try:
         front = _ask_gateway(gateway, reset) if gateway else asyncio.run(_try_desktop(settings, data, reset))
     except (CuaError, click.ClickException) as error:
         wanted = reset or settings.desktop.allow or settings.desktop.driver.command
-        return Finding("fail" if wanted else "note", "desktop", str(error))
+        return Diagnosis("fail" if wanted else "note", "desktop", str(error))
     advice = (
         "The browser profile is free" if reset else "If the browser is stuck: murmux doctor --reset-desktop"
     )
-    return Finding("ok", "desktop", f"the driver sees {front or 'no window'}. {advice}")
+    return Diagnosis("ok", "desktop", f"the driver sees {front or 'no window'}. {advice}")
 
 
 def _ask_gateway(gateway: Connection, reset: bool) -> str:

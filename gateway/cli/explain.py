@@ -12,10 +12,10 @@ import msgspec
 
 import hud
 from gateway.cli.options import config_option
-from gateway.config_file import agent_profiles, load_settings
-from gateway.memories.spoken import request_in
 from gateway.routing import Context, route
-from gateway.turns.notes import without_app_bracket
+from gateway.routing.memory_requests import request_in
+from gateway.settings.file import agent_profiles, load_settings
+from gateway.settings.prefix import without_app_bracket
 from relay import Capture, guess_profile, read_screen
 
 T = TypeVar("T")

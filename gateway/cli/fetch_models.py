@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gateway.cli.options import config_option
-from gateway.config_file import load_settings
+from gateway.settings.file import load_settings
 from gateway.speech.errors import SpeechError
 from gateway.speech.models import ensure_model
 from memory import MemoriesError, fetch_model

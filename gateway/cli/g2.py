@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 import click
 
 from gateway import g2_app
-from gateway.cli.client import Connection, connection
 from gateway.cli.options import data_dir_option
 from gateway.cli.pair import await_device, offer_code, reachable_url, show_qr
+from gateway.client.http import Connection, connection
 
 IN_THE_CLEAR = (
     "This address is not HTTPS, so the token travels in the clear: use it only on your own network."

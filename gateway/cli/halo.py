@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.client import connection
-from gateway.cli.options import data_dir_option, harmless
-from gateway.halo.bridge import bridge
+from gateway.cli.options import data_dir_option
+from gateway.client.halo.bridge import bridge
+from gateway.client.http import connection
+from gateway.client.printing import harmless
 
 
 @click.command("halo")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.client import Connection, connection
-from gateway.cli.options import data_dir_option, harmless
+from gateway.cli.options import data_dir_option
+from gateway.client.http import Connection, connection
+from gateway.client.printing import harmless
 from gateway.mcp.set_up import FILES, with_server
 
 GIT_SECONDS = 20

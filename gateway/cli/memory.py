@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 import click
 
-from gateway.cli.client import Connection, connection
-from gateway.cli.options import data_dir_option, harmless, json_option
+from gateway.cli.options import data_dir_option, json_option
+from gateway.client.http import Connection, connection
+from gateway.client.printing import harmless
 
 ROUTE = "/api/memories"
 IMPORT_SECONDS = 900

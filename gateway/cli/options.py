@@ -1,6 +1,5 @@
 """Options and output that several commands share."""
 
-import re
 import shlex
 import shutil
 import sys
@@ -8,9 +7,7 @@ from pathlib import Path
 
 import click
 
-from gateway.folders import data_dir
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from gateway.base.folders import data_dir
 
 config_option = click.option(
     "--config",
@@ -34,8 +31,3 @@ def program() -> str:
     """How to run murmux from another terminal. After `make run` it is not on the PATH."""
     script = Path(sys.executable).with_name("murmux")
     return "murmux" if shutil.which("murmux") or not script.exists() else shlex.quote(str(script))
-
-
-def harmless(text: str) -> str:
-    """An agent's text with nothing in it that a terminal would obey."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

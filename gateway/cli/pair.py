@@ -14,8 +14,8 @@ from urllib.parse import quote, urlencode, urlsplit
 import click
 import segno
 
-from gateway.cli.client import Connection, Unreachable, connection
 from gateway.cli.options import data_dir_option
+from gateway.client.http import Connection, Unreachable, connection
 
 POLL_SECONDS = 0.5
 TAILSCALE_SECONDS = 5

@@ -8,12 +8,13 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from gateway.cli.options import config_option, data_dir_option, harmless, program, socket_option
-from gateway.config_file import agent_profiles, load_settings, with_tmux_socket
-from gateway.folders import TOKEN_FILE
+from gateway.base.folders import TOKEN_FILE
+from gateway.cli.options import config_option, data_dir_option, program, socket_option
+from gateway.client.printing import harmless
 from gateway.server import Serving, serving, stop_on_signal
-from gateway.settings import Settings
-from gateway.telemetry import start_logging
+from gateway.settings.file import agent_profiles, load_settings, with_tmux_socket
+from gateway.settings.tables import Settings
+from gateway.updates.telemetry import start_logging
 from relay import Profile
 
 

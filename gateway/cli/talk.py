@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from gateway.cli.client import connection
 from gateway.cli.options import data_dir_option
-from gateway.microphone.capture import microphones
-from gateway.microphone.link import Link
-from gateway.microphone.talker import Talker
+from gateway.client.http import connection
+from gateway.client.talk.capture import microphones
+from gateway.client.talk.link import Link
+from gateway.client.talk.talker import Talker
 
 
 @click.command("talk")

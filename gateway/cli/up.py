@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gateway.cli.options import config_option, socket_option
-from gateway.config_file import default_config, load_settings, with_tmux_socket
+from gateway.settings.file import default_config, load_settings, with_tmux_socket
 from relay import LaunchSpec, RelayError, launch
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from gateway.cli.client import Unreachable, connection
-from gateway.cli.options import data_dir_option, harmless, json_option
+from gateway.cli.options import data_dir_option, json_option
+from gateway.client.http import Unreachable, connection
+from gateway.client.printing import harmless
 
 RECONNECT_SECONDS = 1.0
 HUD_LINES = {"alert", "delivery.confirmed", "turn.waiting", "turn.progress", "turn.ended"}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gateway.errors import Unavailable
+from gateway.base.errors import Unavailable
 
 HERE = Path(__file__).parent
 PROFILES = HERE / "profiles"

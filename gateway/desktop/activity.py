@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 import hud
-from cua_client import PALETTE, CuaError, Cursor, Glance, Uncertain
-from gateway.journal.events import DesktopActed
+from cua_client import PALETTE, ActionUncertain, CuaError, Cursor, Glance
+from gateway.protocol.events import DesktopActed
 from gateway.updates.announcer import Announcer
 
 MAX_ACTIONS = 200
@@ -55,7 +55,7 @@ class Activity:
             outcome = "stopped"
             raise
         except CuaError as error:
-            outcome, problem = "uncertain" if isinstance(error, Uncertain) else "failed", error.code
+            outcome, problem = "uncertain" if isinstance(error, ActionUncertain) else "failed", error.code
             raise
         finally:
             ms = round((time.monotonic() - began) * 1000)

@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 
 import hud
 from cua_client import Refused
+from gateway.base.pulse import wait_for
 from gateway.desktop.stops import StopFile
 from gateway.desktop.users import User, Users
-from gateway.fleet import Fleet
-from gateway.journal import events as e
-from gateway.pulse import wait_for
-from gateway.questions import SleptSince
-from gateway.settings import Settings
+from gateway.fleet.fleet import Fleet
+from gateway.fleet.questions import SleptSince
+from gateway.lens.wording import span
+from gateway.protocol import events as e
+from gateway.settings.tables import Settings
 from gateway.updates.announcer import Announcer
-from gateway.updates.wording import span
 from relay import Agent, Option, PromptKind, State
 
 YES_NO = (Option(label="Yes", means="yes"), Option(label="No", means="no"))

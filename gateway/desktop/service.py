@@ -10,17 +10,17 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 
 from cua_client import CuaError, Cursor, Desktop, DriverUnavailable, Refused, Screenshot
+from gateway.base.errors import Unavailable
 from gateway.desktop.activity import Activity, phrase, summary
 from gateway.desktop.asking import Asking
-from gateway.desktop.floor import Floor
+from gateway.desktop.lock import DesktopLock
 from gateway.desktop.stops import StopFile, Stops
 from gateway.desktop.users import User, Users
-from gateway.errors import Unavailable
-from gateway.fleet import Fleet
-from gateway.journal.events import AlertKind
+from gateway.fleet.fleet import Fleet
+from gateway.fleet.questions import SleptSince
 from gateway.journal.journal import Journal
-from gateway.questions import SleptSince
-from gateway.settings import Settings
+from gateway.protocol.events import AlertKind
+from gateway.settings.tables import Settings
 from gateway.updates.announcer import Announcer
 from relay import Agent, Relay, State
 
@@ -68,8 +68,8 @@ class SharedDesktop:
         self.settings = settings.desktop
         self._max_chars = settings.hud.max_chars
         self._desktop = Desktop(self.settings.driver, data / PROFILES)
-        self._floor = Floor(self.settings.hold_seconds, self.settings.wait_seconds)
-        self._users = Users(self.settings, relay, self._floor)
+        self._lock = DesktopLock(self.settings.hold_seconds, self.settings.wait_seconds)
+        self._users = Users(self.settings, relay, self._lock)
         self._stop_file = StopFile(data / STOPS, partial(announcer.notice, kind=AlertKind.ERROR))
         self.asking = Asking(settings, fleet, self._users, self._stop_file, announcer, slept_since)
         self.activity = Activity(announcer, settings.updates.progress_seconds)
@@ -96,11 +96,11 @@ class SharedDesktop:
             return Status(state="failed", problem=problem, stops=stops)
         pending = sum(len(user.calls) for user in self._users.all())
         state: DesktopState = "running" if self._desktop.running else "idle"
-        return Status(state=state, acting=self._floor.holder, pending=pending, stops=stops)
+        return Status(state=state, acting=self._lock.holder, pending=pending, stops=stops)
 
     async def front_window(self) -> FrontWindow:
         with _for_people():
-            seen, acting = await self.desktop.glance(), self._floor.holder
+            seen, acting = await self.desktop.glance(), self._lock.holder
         line = summary(seen, acting, self._max_chars)
         return FrontWindow(
             summary=line, app=seen.app, title=seen.title, url=seen.url, text=seen.text, acting=acting
@@ -120,7 +120,7 @@ class SharedDesktop:
 
         async def look(user: User) -> T:
             user.conduct.check_look()
-            self._floor.renew(user.name)
+            self._lock.renew(user.name)
             seen = reading(user.cursor, self.asking.allows(user))
             result = await (_on_the_ladder(user, seen) if browser else seen)
             user.conduct.check_look()
@@ -146,7 +146,7 @@ class SharedDesktop:
             if not self.asking.is_stopped(user):
                 user.conduct.check_action(native=native, force=force)
             await self.asking.permission(user, phrase(tool, target))
-            async with self._floor.taken(user.name):
+            async with self._lock.taken(user.name):
                 self.asking.check(user)
                 user.conduct.check_action(native=native, force=force)
                 user.news = None
@@ -159,7 +159,7 @@ class SharedDesktop:
 
     async def request_help(self, name: str, reason: str, seconds: float | None) -> str:
         async def hand_off(user: User) -> str:
-            self._floor.release(user.name)
+            self._lock.release(user.name)
             self._desktop.forget(user.cursor)
             return await self.asking.help(
                 user, reason, self.settings.wait_seconds if seconds is None else seconds
@@ -223,7 +223,7 @@ class SharedDesktop:
             user.conduct.outdated = "you were stopped in the middle of something"
         for call in user.calls:
             call.cancel(why)
-        self._floor.release(user.name)
+        self._lock.release(user.name)
 
     async def _call(self, name: str, work: Callable[[User], Coroutine[Any, Any, T]]) -> T:
         """In a task of its own, which a stop can cancel."""

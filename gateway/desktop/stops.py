@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.folders import write_whole
+from gateway.base.folders import write_whole
 
 
 class Stops(Struct, frozen=True, kw_only=True):

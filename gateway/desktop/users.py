@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 
 from cua_client import PALETTE, Colour, Conduct, Cursor
-from gateway.desktop.floor import Floor
-from gateway.desktop.settings import DesktopSettings
-from gateway.journal import events as e
-from gateway.journal.records import Turn
+from gateway.desktop.lock import DesktopLock
+from gateway.protocol import events as e
+from gateway.protocol.records import Turn
+from gateway.settings.desktop import DesktopSettings
 from relay import Agent, Relay, State
 
 # An agent that runs in no pane has no turns to go by, so a pause this long ends one.
@@ -62,10 +62,10 @@ class User:
 
 
 class Users:
-    def __init__(self, settings: DesktopSettings, relay: Relay, floor: Floor) -> None:
+    def __init__(self, settings: DesktopSettings, relay: Relay, lock: DesktopLock) -> None:
         self._settings = settings
         self._relay = relay
-        self._floor = floor
+        self._lock = lock
         self._users: dict[str, User] = {}
         relay.subscribe(self._observe)
 
@@ -117,7 +117,7 @@ class Users:
             if new.state is State.GONE:
                 user.granted_at = None
             user.begin_turn()
-            self._floor.release(user.name)
+            self._lock.release(user.name)
 
     def _colour(self, name: str) -> Colour:
         """The configured one; or one that its name picks, so that it mostly stays the same."""

@@ -13,12 +13,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from gateway.errors import Unavailable
-from gateway.journal.events import Event
-from gateway.journal.records import Entry, Turn
+from gateway.base.errors import Unavailable
+from gateway.base.pulse import Pulse, wait_for
 from gateway.journal.store import Store
 from gateway.journal.withholding import without_words
-from gateway.pulse import Pulse, wait_for
+from gateway.protocol.events import Event
+from gateway.protocol.records import StoredTurn, Turn
 
 T = TypeVar("T")
 Listener = Callable[[Event, Turn | None], None]
@@ -63,7 +63,7 @@ class Journal:
         await self.commit([replace(event, at=now) for event in events])
 
     async def commit(
-        self, events: Sequence[Event], entry: Entry | None = None, audio: bytes | None = None
+        self, events: Sequence[Event], entry: StoredTurn | None = None, audio: bytes | None = None
     ) -> None:
         # A write cannot be taken back, so a cancelled caller must not stop it from being published.
         await asyncio.shield(self._commit(events, entry, audio))
@@ -93,13 +93,13 @@ class Journal:
             return list(islice(self._recent, start, start + limit))
         return await self.use(lambda store: store.events_after(seq, min(limit, missing)))
 
-    async def _commit(self, events: Sequence[Event], entry: Entry | None, audio: bytes | None) -> None:
+    async def _commit(self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None) -> None:
         async with self._writing:
             numbered = [replace(event, seq=seq) for seq, event in enumerate(events, self.last_seq + 1)]
             await self._call(lambda: self._store.write(numbered, entry, audio))
             self.last_seq += len(numbered)
             self._recent.extend(numbered)
-            if entry and entry.dossier.private:
+            if entry and entry.internals.private:
                 self._recent = deque((without_words(e, entry.turn.id) for e in self._recent), RECENT_EVENTS)
             for event in numbered:
                 self._publish(event, entry.turn if entry else None)

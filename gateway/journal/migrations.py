@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
-from gateway.errors import Unavailable
+from gateway.base.errors import Unavailable
 
 STEPS = (
     """

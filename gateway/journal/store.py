@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec import json
 
-from gateway.journal.events import Event, TurnEvent, TurnTranscribed
 from gateway.journal.migrations import migrate
-from gateway.journal.records import Entry, Holder, Outcome, Turn
 from gateway.journal.withholding import without_words
+from gateway.protocol.events import Event, TurnEvent, TurnTranscribed
+from gateway.protocol.records import Holder, Outcome, StoredTurn, Turn
 
-_decode_entry = json.Decoder(Entry).decode
+_decode_entry = json.Decoder(StoredTurn).decode
 _events: json.Decoder[Event] = json.Decoder(Event)
 
 
@@ -34,7 +34,7 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def write(self, events: Sequence[Event], entry: Entry | None, audio: bytes | None) -> None:
+    def write(self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None) -> None:
         with self._db:
             self._db.executemany(
                 "INSERT INTO events VALUES (?, ?, ?)",
@@ -59,7 +59,7 @@ class Store:
                     json.encode(entry).decode(),
                 ),
             )
-            if entry.dossier.private:
+            if entry.internals.private:
                 rows = [
                     (json.encode(without_words(e, turn.id)).decode(), e.seq) for e in self.events_of(turn.id)
                 ]
@@ -107,15 +107,15 @@ class Store:
         rows = self._db.execute("SELECT event FROM events WHERE turn = ? ORDER BY seq", (turn_id,))
         return [_events.decode(event) for (event,) in rows]
 
-    def entry(self, turn_id: str) -> Entry | None:
+    def entry(self, turn_id: str) -> StoredTurn | None:
         row = self._db.execute("SELECT entry FROM turns WHERE id = ?", (turn_id,)).fetchone()
         return _decode_entry(row[0]) if row else None
 
-    def unfinished(self) -> list[Entry]:
+    def unfinished(self) -> list[StoredTurn]:
         rows = self._db.execute("SELECT entry FROM turns WHERE state != 'ended' ORDER BY position")
         return [_decode_entry(entry) for (entry,) in rows]
 
-    def latest_entries(self, limit: int) -> list[Entry]:
+    def latest_entries(self, limit: int) -> list[StoredTurn]:
         """The newest last."""
         rows = self._db.execute("SELECT entry FROM turns ORDER BY position DESC LIMIT ?", (limit,))
         return [_decode_entry(entry) for (entry,) in rows][::-1]

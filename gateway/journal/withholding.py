@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from gateway.journal.events import Event, TurnAccepted, TurnTranscribed
+from gateway.protocol.events import Event, TurnAccepted, TurnTranscribed
 
 WITHHELD = "(about a memory; the words are not kept here)"
 

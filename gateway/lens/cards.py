@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 import hud
-from gateway.journal import events as e
-from gateway.journal.records import Outcome, PromptInfo, Turn, TurnState
 from gateway.lens.overview import overview
-from gateway.updates.wording import DRAFT_OFFER
+from gateway.lens.wording import DRAFT_OFFER
+from gateway.protocol import events as e
+from gateway.protocol.records import Outcome, PromptInfo, Turn, TurnState
 from relay import Subject
 
 # What runs nothing by itself, and so may be approved after its overview.
@@ -46,7 +46,7 @@ def draft_id(agent: str, draft: str) -> str:
     return question_id(Asks.DRAFT, agent, *draft.split())
 
 
-class About(Struct, frozen=True, array_like=True):
+class CardRef(Struct, frozen=True, array_like=True):
     """What a reply to a card refers to. Clients hold it as a token, which needs no state to read."""
 
     agent: str | None = None
@@ -60,9 +60,9 @@ class About(Struct, frozen=True, array_like=True):
         return msgspec.json.encode(self).decode()
 
     @staticmethod
-    def read(token: str) -> "About | None":
+    def read(token: str) -> "CardRef | None":
         try:
-            return msgspec.json.decode(token, type=About)
+            return msgspec.json.decode(token, type=CardRef)
         except msgspec.MsgspecError:
             return None
 
@@ -117,9 +117,9 @@ class Card(Struct, frozen=True, kw_only=True):
         return None
 
     @property
-    def about(self) -> About:
+    def about(self) -> CardRef:
         question = self.question or (self.prompt.id if self.prompt else None)
-        return About(self.agent, question, self.question is not None, self.asks)
+        return CardRef(self.agent, question, self.question is not None, self.asks)
 
     def headline(self, pages: int | None = None) -> str:
         """With `pages`, the overview too."""

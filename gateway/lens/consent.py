@@ -1,6 +1,6 @@
 """The one rule of consent: an answer counts only for what its device had shown when the user began it.
 
-Every client and every question comes through here. `Sight` keeps what one device has shown, the `needs_`
+Every client and every question comes through here. `SeenPages` keeps what one device has shown, the `needs_`
 functions say how much an answer requires, and `require` refuses it otherwise. Time comes in as an argument.
 """
 
@@ -11,9 +11,9 @@ from enum import Enum, IntEnum, auto
 from msgspec import Struct
 
 import hud
-from gateway.errors import Conflict
-from gateway.journal.records import Aim
+from gateway.base.errors import Conflict
 from gateway.lens.cards import SKIPPABLE, Card
+from gateway.protocol.records import InView
 from relay import BadChoice, Prompt, Role, pick_options
 
 # Nobody reads a question and decides this quickly, so words begun sooner were meant for the one before.
@@ -59,19 +59,19 @@ class Unread(Conflict):
         super().__init__("prompt_unread", 'say "more" to its end first')
 
 
-def require(aim: Aim, question: str | None, needed: int) -> None:
+def require(in_view: InView, question: str | None, needed: int) -> None:
     """Raises unless the words were aimed at this question, and enough of it had been seen."""
-    if question in aim.drafts:
+    if question in in_view.drafts:
         return
-    if question is None or aim.question != question:
+    if question is None or in_view.question != question:
         raise Gone
-    if aim.seen < needed:
-        raise Unread if aim.seen >= Seen.FIRST_PAGE else Unseen
+    if in_view.seen < needed:
+        raise Unread if in_view.seen >= Seen.FIRST_PAGE else Unseen
 
 
-def vouched(question: str) -> Aim:
+def vouched(question: str) -> InView:
     """For a client that draws a question by itself, and calls only once its user has seen all of it."""
-    return Aim(question=question, seen=Seen.ALL)
+    return InView(question=question, seen=Seen.ALL)
 
 
 def needs_for_prompt(prompt: Prompt, choices: Sequence[str], text: str | None, *, unread: bool) -> int:
@@ -99,7 +99,7 @@ def needs_for_own_question(*, agrees: bool) -> int:
     return Seen.WHOLE if agrees else Seen.NAMED
 
 
-class Page(Struct, frozen=True):
+class CardPage(Struct, frozen=True):
     """One page of a card, counted from 0."""
 
     card: Card
@@ -145,7 +145,7 @@ class _Succession:
         self.current, self._last = None, (None, NEVER)
 
 
-class Sight:
+class SeenPages:
     """What one device has shown its user, and when. It outlasts the device's connections."""
 
     def __init__(self) -> None:
@@ -160,12 +160,12 @@ class Sight:
         self._in_view = None
         self._follow(self._sent, card, now)
 
-    def drawn(self, page: Page, now: float, *, reported: bool) -> None:
+    def drawn(self, page: CardPage, now: float, *, reported: bool) -> None:
         """The page is on the screen: `reported` by its client, or taken to be because it was sent."""
         self._follow(self._drawn, page.card, now)
         self._count(page, now, reported)
 
-    def replied(self, page: Page, now: float) -> None:
+    def replied(self, page: CardPage, now: float) -> None:
         """The page went out in a reply. Its reader asked for it, so it takes nobody by surprise."""
         self.glimpsed(page.card)
         self._count(page, now, reported=False)
@@ -247,7 +247,7 @@ class Sight:
         if card:
             self.glimpsed(card)
 
-    def _count(self, page: Page, now: float, reported: bool) -> None:
+    def _count(self, page: CardPage, now: float, reported: bool) -> None:
         self._in_view = page.card
         if page.card.question is None:
             return

@@ -9,18 +9,17 @@ from functools import partial
 from msgspec.structs import replace
 
 import hud
-from gateway.errors import Unavailable
-from gateway.fleet import Fleet, prompt_info
-from gateway.journal import events as e
+from gateway.base.errors import Unavailable
+from gateway.base.pulse import Pulse
+from gateway.fleet.fleet import Fleet, prompt_info
 from gateway.journal.journal import Journal
-from gateway.journal.records import PromptInfo, Turn, TurnState
 from gateway.journal.store import Store
 from gateway.lens.cards import Card, Rank, digest, event_card, kept_note_id, prompt_card, turn_card
-from gateway.lens.consent import Page
+from gateway.lens.consent import CardPage
 from gateway.lens.lens import Lens
 from gateway.lens.pages import line_pages, screen_pages
-from gateway.pulse import Pulse
-from gateway.turns.machine import SEND
+from gateway.protocol import events as e
+from gateway.protocol.records import SEND, PromptInfo, Turn, TurnState
 
 MAX_DEVICES = 200
 MAX_MISSED_EVENTS = 2000
@@ -47,18 +46,18 @@ class Device:
         if not self.screens:
             self.lens.use(self._lines)
 
-    def drawn(self, page: Page, *, reported: bool) -> None:
-        self.lens.sight.drawn(page, time.monotonic(), reported=reported)
+    def drawn(self, page: CardPage, *, reported: bool) -> None:
+        self.lens.seen_pages.drawn(page, time.monotonic(), reported=reported)
         self.showed.fire()
 
     def replied(self) -> None:
         """The page in front went out in a reply."""
         if page := self.lens.page:
-            self.lens.sight.replied(page, time.monotonic())
+            self.lens.seen_pages.replied(page, time.monotonic())
             self.showed.fire()
 
     def has_seen(self, question: str | None) -> bool:
-        return question in self.lens.sight.wholly_seen(time.monotonic())
+        return question in self.lens.seen_pages.wholly_seen(time.monotonic())
 
     def turn_page(self, step: int) -> bool:
         """A step of 0 returns to the card's first page."""
@@ -141,7 +140,7 @@ class Devices:
             device.fetched.popitem(last=False)
         if (turn.intent == SEND or turn.state is not TurnState.ENDED) and (card := turn_card(turn)):
             device.lens.show(card, time.monotonic())
-            device.lens.sight.glimpsed(card)
+            device.lens.seen_pages.glimpsed(card)
         if device.lens.screen().lines == [turn.summary]:
             device.replied()
 
@@ -159,7 +158,7 @@ class Devices:
         # What a client sends again as it reconnects was said before any of this was on its screen.
         for card in self._questions(name):
             if card.question and (card.prompt or not device.has_seen(card.question)):
-                device.lens.sight.pause(card.question, time.monotonic())
+                device.lens.seen_pages.pause(card.question, time.monotonic())
         device.changed.fire()
         try:
             if joins:
@@ -201,7 +200,7 @@ class Devices:
             device = self.get(turn.device)
             device.latest_turn, device.latest_answered = turn.id, False
             device.go_on_without_screen()
-            device.lens.sight.spoke()
+            device.lens.seen_pages.spoke()
         if turn:
             self.kept = {question: kept for question, kept in self.kept.items() if kept.id != turn.id}
             if question := kept_note_id(turn):

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from msgspec import Struct
 
 import hud
-from gateway.lens.cards import About, Card, Rank
-from gateway.lens.consent import Page, Sight
+from gateway.lens.cards import Card, CardRef, Rank
+from gateway.lens.consent import CardPage, SeenPages
 from gateway.lens.pages import LayOut
+from gateway.protocol.frames import Screen
 
 CHARS_PER_SECOND = 20
 MIN_DWELL = 3.0
@@ -23,14 +24,6 @@ MAX_WAITING_CARDS = 50
 WELCOME = Card(rank=Rank.RECEIPT, text='Ready. Say "help" for what you can say.')
 
 
-class Screen(Struct, frozen=True, kw_only=True, tag="screen", tag_field="type"):
-    lines: list[str]
-    page: int
-    pages: int
-    agent: str | None = None
-    prompt_id: str | None = None
-
-
 class _Waiting(Struct):
     card: Card
     since: float
@@ -38,7 +31,7 @@ class _Waiting(Struct):
 
 class Lens:
     def __init__(self, lay_out: LayOut) -> None:
-        self.sight = Sight()
+        self.seen_pages = SeenPages()
         self._lay_out = lay_out
         self._backlog: list[_Waiting] = []
         self._earlier: deque[Card] = deque(maxlen=20)
@@ -63,9 +56,9 @@ class Lens:
         return self.layout.pages
 
     @property
-    def page(self) -> Page | None:
+    def page(self) -> CardPage | None:
         """None while a remark covers it."""
-        return None if self._remark else Page(self.front, self.layout, self._page)
+        return None if self._remark else CardPage(self.front, self.layout, self._page)
 
     def screen(self) -> Screen:
         return Screen(
@@ -76,15 +69,15 @@ class Lens:
             prompt_id=self.front.question if self.front.prompt else None,
         )
 
-    def about(self, now: float) -> About:
+    def about(self, now: float) -> CardRef:
         """What a reply refers to. A question that nothing waits for lapses."""
         lapsed = now - self.shown_at > QUESTION_LIFE and self.front.rank is not Rank.WAITING
-        return About(self.front.agent) if lapsed else self.front.about
+        return CardRef(self.front.agent) if lapsed else self.front.about
 
     @property
     def progress(self) -> tuple[int, int]:
         """How many pages of the question in front have been read, and how many it has."""
-        return self.sight.pages_read(self.front, self.layout), len(self._pages)
+        return self.seen_pages.pages_read(self.front, self.layout), len(self._pages)
 
     def remark(self, text: str, now: float) -> None:
         """Cover the page for a moment, so that its reader keeps their place."""
@@ -98,7 +91,7 @@ class Lens:
 
     def reconnected(self) -> None:
         """A question opens no further on than its reader is known to have got."""
-        self.sight.reconnected()
+        self.seen_pages.reconnected()
         if self.front.question:
             self._page = min(self._page, self.progress[0])
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 import hud
-from gateway.journal.records import PromptInfo
+from gateway.protocol.frames import Topic
+from gateway.protocol.records import PromptInfo
 from relay import Agent, PromptKind, State
 
 CURSOR = "> "
@@ -16,12 +17,6 @@ CUT = "..."
 TITLE_LINES = 8
 
 _URGENCY = (State.WAITING, State.ERROR, State.UNKNOWN, State.THINKING, State.COMPACTING, State.IDLE)
-
-
-class Topic(StrEnum):
-    FLEET = "fleet"
-    ANSWER = "answer"
-    AGENT = "agent"
 
 
 class Act(StrEnum):
@@ -138,7 +133,7 @@ def _margin(profile: hud.DeviceProfile) -> str:
 
 def wrap(text: str, profile: hud.DeviceProfile, limit: int) -> list[str]:
     """At most `limit` lines, with a mark on the last if there were more."""
-    pages = hud.render(hud.Card("", text[:2000]), profile)
+    pages = hud.render(hud.Content("", text[:2000]), profile)
     lines = [line for page in pages for line in page]
     if len(lines) <= limit:
         return lines

@@ -1,7 +1,7 @@
 """What a long call is and how big, in a few words. Pure."""
 
 import hud
-from gateway.journal.records import PromptInfo
+from gateway.protocol.records import PromptInfo
 from relay import Subject
 
 MAX_TARGET_CHARS = 200

@@ -31,7 +31,7 @@ def first_line(card: Card, max_chars: int) -> str:
     return line_pages(card, max_chars).pages[0][0]
 
 
-def _with_overview(card: Card, lay_out: Callable[[hud.Card], hud.Layout]) -> hud.Layout:
+def _with_overview(card: Card, lay_out: Callable[[hud.Content], hud.Layout]) -> hud.Layout:
     """A call that runs past its first page says there what it is and how long."""
     layout, count = lay_out(_drawn(card)), 0
     if card.overview and layout.ends[1] > 1:
@@ -42,11 +42,11 @@ def _with_overview(card: Card, lay_out: Callable[[hud.Card], hud.Layout]) -> hud
     return layout
 
 
-def _drawn(card: Card, pages: int | None = None) -> hud.Card:
-    return hud.Card(card.headline(pages), card.detail, card.options, exact=card.exact)
+def _drawn(card: Card, pages: int | None = None) -> hud.Content:
+    return hud.Content(card.headline(pages), card.detail, card.options, exact=card.exact)
 
 
-def _lines(card: hud.Card, max_chars: int) -> hud.Layout:
+def _lines(card: hud.Content, max_chars: int) -> hud.Layout:
     # A line break separates commands, so it must stay visible in one that awaits approval.
     detail = card.detail.strip().replace("\n", " \\n " if card.exact else " ")
     options = (f"[{number}] {label}" for number, label in enumerate(card.options, 1))
@@ -64,4 +64,6 @@ def _lines(card: hud.Card, max_chars: int) -> hud.Layout:
 
 def _headline_rows(line: str, width: int) -> list[str]:
     """As a headline, so that its closing question comes on page one."""
-    return [page[0].strip() for page in hud.render(hud.Card(line), hud.DeviceProfile(width=width, lines=1))]
+    return [
+        page[0].strip() for page in hud.render(hud.Content(line), hud.DeviceProfile(width=width, lines=1))
+    ]

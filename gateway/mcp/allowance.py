@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict, deque
 
-from gateway.errors import Conflict
+from gateway.base.errors import Conflict
 
 
 class Allowance:

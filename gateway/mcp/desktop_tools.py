@@ -8,8 +8,8 @@ from mcp.types import ImageContent, TextContent
 from pydantic import Field
 
 from cua_client import CuaError
+from gateway.base.errors import BadInput, Conflict
 from gateway.desktop.activity import site
-from gateway.errors import BadInput, Conflict
 from gateway.mcp.tools import Context, Tools, caller
 from gateway.service import Gateway
 

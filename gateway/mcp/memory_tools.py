@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from gateway.errors import BadInput, Forbidden
+from gateway.base.errors import BadInput, Forbidden
 from gateway.mcp.allowance import Allowance
 from gateway.mcp.tools import Context, Tools, caller, turn_of
 from gateway.service import Gateway
@@ -15,8 +15,8 @@ MAX_RESULTS = 20
 
 
 def register(tools: Tools, gateway: Gateway) -> None:
-    keeper, changes = gateway.memory, Allowance("changes to memory", 120, 60)
-    if not keeper.settings.enabled:
+    memories, changes = gateway.memory, Allowance("changes to memory", 120, 60)
+    if not memories.settings.enabled:
         return
 
     def author(agent: str) -> Source:
@@ -27,7 +27,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
         return Source(name=name, turn=turn.id if turn else None)
 
     async def changeable(memory_id: str, agent: str) -> Memory:
-        async with keeper.use() as store:
+        async with memories.use() as store:
             memory = await store.get(memory_id, within=agent)
         if memory.pinned:
             raise Forbidden("pinned", "the user pinned that memory, so only they can change it")
@@ -43,15 +43,15 @@ def register(tools: Tools, gateway: Gateway) -> None:
         agent = caller(ctx)
         if scope.casefold() not in (SHARED, "private", agent.casefold()):
             raise BadInput("bad_scope", 'not saved: scope is "shared" or "private"')
-        async with keeper.use() as store:
+        async with memories.use() as store:
             saved = await store.save(text, SHARED if scope.casefold() == SHARED else agent, author(agent))
-        await keeper.changed(saved.id)
+        await memories.changed(saved.id)
         return _plain(saved)
 
     @tools.add(read_only=True)
     async def memory_search(ctx: Context, query: str, limit: int = 5) -> dict[str, Any]:
         """Search your own and the shared memories. The nearest come first; a score under 0.3 means little."""
-        async with keeper.use() as store:
+        async with memories.use() as store:
             found = await store.search(query, caller(ctx), limit=min(max(limit, 1), MAX_RESULTS))
         return {"memories": [_plain(match) for match in found]}
 
@@ -60,9 +60,9 @@ def register(tools: Tools, gateway: Gateway) -> None:
         """Correct a memory; its history keeps the old text. Give `revision` to refuse if it changed since."""
         agent = caller(ctx)
         await changeable(id, agent)
-        async with keeper.use() as store:
+        async with memories.use() as store:
             memory = await store.update(id, text=text, revision=revision, source=author(agent), within=agent)
-        await keeper.changed(memory.id)
+        await memories.changed(memory.id)
         return _plain(memory)
 
     @tools.add(destructive=True)
@@ -71,7 +71,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
         agent = caller(ctx)
         memory = await changeable(id, agent)
         own = memory.source.name == author(agent).name
-        await keeper.delete(id, revision=memory.revision, within=agent)
+        await memories.delete(id, revision=memory.revision, within=agent)
         if not own:
             gateway.announcer.notice(f"deleted a memory that {memory.source.name} saved", agent)
         return "Forgotten."

@@ -3,10 +3,10 @@
 import asyncio
 import time
 
-from gateway.errors import BadInput, Conflict
-from gateway.journal.events import TurnExcerpt
+from gateway.base.errors import BadInput, Conflict
 from gateway.mcp.allowance import Allowance
 from gateway.mcp.tools import Context, Tools, caller, turn_of
+from gateway.protocol.events import TurnExcerpt
 from gateway.service import Gateway
 from gateway.turns.machine import IllegalStep
 from gateway.updates.progress import MAX_EXCERPT_CHARS

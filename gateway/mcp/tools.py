@@ -10,8 +10,8 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from gateway.errors import GatewayError
-from gateway.journal.records import Turn, TurnState
+from gateway.base.errors import GatewayError
+from gateway.protocol.records import Turn, TurnState
 from gateway.service import Gateway
 
 __all__ = ["Context", "Tools", "caller", "turn_of"]

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import HIGHEST_RATE, LOWEST_RATE, PcmStream, Samples, to_wav, too_big, too_long
 from gateway.speech.errors import BadAudio
 from gateway.speech.phrases import (
@@ -21,7 +22,6 @@ from gateway.speech.phrases import (
     frames,
     ungated,
 )
-from gateway.speech.settings import SpeechSettings
 from gateway.speech.vad import Detector
 from gateway.speech.worker import Ticket, Urgency
 

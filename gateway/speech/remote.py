@@ -7,8 +7,8 @@ from collections.abc import Callable
 import httpx
 import msgspec
 
+from gateway.settings.speech import RemoteSettings
 from gateway.speech.audio import RATE, Samples, to_pcm, to_wav
-from gateway.speech.settings import RemoteSettings
 from gateway.speech.text import tidy
 
 RETRY_SECONDS = 30

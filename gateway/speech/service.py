@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE, decode
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.models import ensure_model
@@ -14,7 +15,6 @@ from gateway.speech.phrases import WHOLE, Phrase, Segmenter, ungated
 from gateway.speech.recording import Recording, Transcript
 from gateway.speech.remote import Remote
 from gateway.speech.scores import Scores
-from gateway.speech.settings import SpeechSettings
 from gateway.speech.text import hint, join
 from gateway.speech.vad import Detector, load_silero
 from gateway.speech.whisper import COMMAND_SECONDS, Whisper, load_whisper

@@ -5,7 +5,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 
-from gateway.speech.settings import WAKE_PHRASE
+from gateway.settings.speech import WAKE_PHRASE
 
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|')+")

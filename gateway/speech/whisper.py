@@ -18,12 +18,12 @@ from faster_whisper.transcribe import get_suppressed_tokens
 from numpy.lib.stride_tricks import sliding_window_view
 from tokenizers import Tokenizer as Vocabulary
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE, Samples
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.models import remembered
 from gateway.speech.phrases import Phrase
 from gateway.speech.scores import Scores, scores
-from gateway.speech.settings import SpeechSettings
 from gateway.speech.text import echoes, is_loop, join, repeats, tidy, without_loop, words
 from gateway.speech.worker import Steps
 

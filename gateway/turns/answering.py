@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gateway.errors import Conflict, Unavailable
-from gateway.fleet import prompt_info
-from gateway.journal.events import PromptAnswered
-from gateway.journal.records import Aim, Outcome, Turn
+from gateway.base.errors import Conflict, Unavailable
+from gateway.fleet.fleet import prompt_info
 from gateway.lens import consent
 from gateway.lens.cards import Card, Rank, prompt_card
+from gateway.protocol.events import PromptAnswered
+from gateway.protocol.records import InView, Outcome, Turn
 from gateway.routing import Intent, Kind
 from gateway.turns.courier import Courier
 from gateway.turns.parts import Parts
@@ -16,7 +16,7 @@ from relay import Agent, BadChoice, PromptGone
 RESUME_SECONDS = 1.0
 
 
-class Answering:
+class PromptAnswers:
     def __init__(self, parts: Parts, courier: Courier) -> None:
         self._parts = parts
         self._courier = courier
@@ -25,7 +25,7 @@ class Answering:
         self,
         device: str | None,
         agent: Agent,
-        aim: Aim,
+        in_view: InView,
         choices: Sequence[str],
         text: str | None = None,
         *,
@@ -33,19 +33,19 @@ class Answering:
     ) -> str:
         """The label of the option, once the pane has taken it. No prompt is answered any other way."""
         parts, prompt = self._parts, agent.prompt
-        if prompt is None or prompt.id != aim.question:
+        if prompt is None or prompt.id != in_view.question:
             # A frame that was half drawn can hide a prompt for a moment.
             prompt = (await parts.fleet.look(agent)).prompt
         if prompt is None:
             raise consent.Gone
-        consent.require(aim, prompt.id, consent.Seen.NAMED)
+        consent.require(in_view, prompt.id, consent.Seen.NAMED)
         needed = consent.needs_for_prompt(prompt, choices, text, unread=unread)
-        consent.require(aim, prompt.id, needed)
+        consent.require(in_view, prompt.id, needed)
         # Only a refusal needs so little, and only a refusal stops the agent.
         if needed == consent.Seen.NAMED:
             self._courier.expect_stop(agent.pane)
         label = await parts.fleet.answer(agent, prompt.id, choices, text)
-        parts.devices.get(device).lens.sight.forget(prompt.id)
+        parts.devices.get(device).lens.seen_pages.forget(prompt.id)
         answered = PromptAnswered(agent=agent.name, prompt_id=prompt.id, text=label)
         try:
             await parts.journal.announce(answered)
@@ -54,7 +54,7 @@ class Answering:
             parts.announcer.record(answered)
         return label
 
-    async def answer(self, turn: Turn, intent: Intent, aim: Aim) -> bool:
+    async def answer(self, turn: Turn, intent: Intent, in_view: InView) -> bool:
         """Whether the pane took it and the turn is still open, because words are to follow as a note."""
         agent = next((agent for agent in self._parts.fleet.agents() if agent.name == intent.agent), None)
         # Held, so that the lens goes from the prompt straight to what became of it.
@@ -63,9 +63,9 @@ class Answering:
                 if agent is None:
                     raise consent.Gone
                 if intent.kind is Kind.UNCLEAR:
-                    consent.require(aim, agent.prompt.id if agent.prompt else None, consent.Seen.NAMED)
+                    consent.require(in_view, agent.prompt.id if agent.prompt else None, consent.Seen.NAMED)
                     raise Conflict("answer_unclear", "no clear answer, say it again")
-                return await self._press(turn, intent, agent, aim)
+                return await self._press(turn, intent, agent, in_view)
             except PromptGone:
                 await self._refuse(turn, intent.agent, agent, consent.Gone())
             except BadChoice as error:
@@ -74,17 +74,19 @@ class Answering:
                 await self._refuse(turn, intent.agent, agent, objection)
         return False
 
-    async def _press(self, turn: Turn, intent: Intent, agent: Agent, aim: Aim) -> bool:
+    async def _press(self, turn: Turn, intent: Intent, agent: Agent, in_view: InView) -> bool:
         parts = self._parts
         # Words with no choice are the answer itself, for the prompt's free-text field.
         words = None if intent.choice else intent.text
-        waiting = next((key for key, entry in parts.ledger.open.items() if _awaits(entry.turn, aim)), None)
-        label = await self.choose(turn.device, agent, aim, intent.choice, words, unread=intent.unread)
+        waiting = next(
+            (key for key, entry in parts.ledger.open.items() if _awaits(entry.turn, in_view)), None
+        )
+        label = await self.choose(turn.device, agent, in_view, intent.choice, words, unread=intent.unread)
         if intent.text and not words:
             return True
         text = parts.wording.line(agent.name, f'answered "{label}"')
         if waiting:
-            await parts.ledger.until(waiting, lambda other: not _awaits(other, aim), RESUME_SECONDS)
+            await parts.ledger.until(waiting, lambda other: not _awaits(other, in_view), RESUME_SECONDS)
         await parts.end_with(turn.id, Card(rank=Rank.RECEIPT, text=text, agent=agent.name), resumes=waiting)
         return False
 
@@ -100,5 +102,5 @@ class Answering:
         await parts.end_with(turn.id, card, Outcome.FAILED, objection.code)
 
 
-def _awaits(turn: Turn, aim: Aim) -> bool:
-    return turn.prompt is not None and turn.prompt.id == aim.question
+def _awaits(turn: Turn, in_view: InView) -> bool:
+    return turn.prompt is not None and turn.prompt.id == in_view.question

@@ -6,19 +6,18 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 import hud
+from gateway.base.errors import NotFound
 from gateway.desktop.service import STOPPED
-from gateway.errors import NotFound
-from gateway.fleet import prompt_info
-from gateway.journal.events import TurnEnded
-from gateway.journal.records import Aim, Outcome, Turn
+from gateway.fleet.fleet import prompt_info
 from gateway.lens.cards import Card, Rank, asks, prompt_card, status_card
+from gateway.lens.wording import span
+from gateway.protocol.events import TurnEnded
+from gateway.protocol.records import SEND, InView, Outcome, Turn
 from gateway.routing import Command, Intent, Kind, next_time_of_day
 from gateway.turns import history
 from gateway.turns.courier import Courier
 from gateway.turns.focus import FOCUS_LIFE
-from gateway.turns.machine import SEND
 from gateway.turns.parts import Parts
-from gateway.updates.wording import span
 from relay import Agent, State
 
 MAX_DETAIL_CHARS = 20_000
@@ -40,13 +39,13 @@ class Commands:
         self._cancel = cancel
         self._wording = parts.wording
 
-    async def handle(self, turn: Turn, intent: Intent, aim: Aim) -> None:
+    async def handle(self, turn: Turn, intent: Intent, in_view: InView) -> None:
         if intent.page is not None or intent.command in STEPS:
             await self._page(turn, intent)
         else:
-            await self._parts.end_with(turn.id, await self._card(turn, intent, aim))
+            await self._parts.end_with(turn.id, await self._card(turn, intent, in_view))
 
-    async def _card(self, turn: Turn, intent: Intent, aim: Aim) -> Card:
+    async def _card(self, turn: Turn, intent: Intent, in_view: InView) -> Card:
         match intent.command or intent.kind:
             case Kind.STATUS:
                 return await self._status(self._parts.fleet.named(intent.agent or ""))
@@ -55,18 +54,18 @@ class Commands:
             case Kind.INTERRUPT:
                 return await self._interrupt(self._parts.fleet.named(intent.agent or ""), intent.text)
             case Command.FULL | Command.EXACT:
-                return await self._reply(intent.agent or aim.agent, exact=intent.command is Command.EXACT)
+                return await self._reply(intent.agent or in_view.agent, exact=intent.command is Command.EXACT)
             case Command.CANCEL if HALT.search(turn.transcript or "") and (
                 names := await self._parts.desktop.stop_if_in_use()
             ):
-                card = await self._cancel_latest(turn, intent.agent, aim)
+                card = await self._cancel_latest(turn, intent.agent, in_view)
                 return self._say(", ".join(names), f"{STOPPED}. {card.text if card.agent else ''}")
             case Command.CANCEL:
-                return await self._cancel_latest(turn, intent.agent, aim)
+                return await self._cancel_latest(turn, intent.agent, in_view)
             case Command.MUTE | Command.UNMUTE:
                 return self._mute(intent)
             case Command.SWITCH:
-                return await self._switch(turn, intent.agent, aim)
+                return await self._switch(turn, intent.agent, in_view)
             case Command.HISTORY:
                 return await self._history(intent)
             case Command.SCREEN:
@@ -132,7 +131,7 @@ class Commands:
         text = f"{name}: {'exact' if exact else 'full'} reply:"
         return Card(rank=Rank.DONE, text=text, detail=detail, agent=name, asks=asks(reply[-300:]))
 
-    async def _cancel_latest(self, turn: Turn, name: str | None, aim: Aim) -> Card:
+    async def _cancel_latest(self, turn: Turn, name: str | None, in_view: InView) -> Card:
         earlier = [
             other
             for other in (entry.turn for entry in self._parts.ledger.open.values())
@@ -140,7 +139,9 @@ class Commands:
         ]
         if not earlier:
             return self._say(name, "nothing to cancel")
-        latest = max(earlier, key=lambda t: (t.id == aim.kept_turn, t.device == turn.device, t.created_at))
+        latest = max(
+            earlier, key=lambda t: (t.id == in_view.kept_turn, t.device == turn.device, t.created_at)
+        )
         with self._parts.devices.replying(latest.id, None):
             cancelled = await self._cancel(latest.id)
         return Card(rank=Rank.DONE, text=cancelled.summary or "cancelled", agent=cancelled.agent)
@@ -164,13 +165,13 @@ class Commands:
         announcer.policy.mute(intent.agent, time.monotonic() + seconds)
         return self._say(intent.agent, f"alerts muted {until}")
 
-    async def _switch(self, turn: Turn, name: str | None, aim: Aim) -> Card:
+    async def _switch(self, turn: Turn, name: str | None, in_view: InView) -> Card:
         agent = self._parts.fleet.named(name).name if name else None
         await self._parts.ledger.record(turn.id, focus=agent or "")
         if agent is None:
             return self._say(self._parts.settings.default_agent, "gets notes that name no agent again")
-        if aim.age >= FOCUS_LIFE.total_seconds():
-            return self._say(agent, f"gets the notes that followed your switch {span(aim.age)} ago")
+        if in_view.age >= FOCUS_LIFE.total_seconds():
+            return self._say(agent, f"gets the notes that followed your switch {span(in_view.age)} ago")
         return self._say(agent, 'gets your next notes. Say "switch back" to stop.')
 
     async def _history(self, intent: Intent) -> Card:

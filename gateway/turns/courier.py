@@ -9,19 +9,19 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from gateway.fleet import prompt_info
-from gateway.journal import events as e
-from gateway.journal.records import Entry, Outcome, Problem, Turn
+from gateway.fleet.fleet import prompt_info
 from gateway.journal.store import Store
 from gateway.lens.cards import held_card, prompt_card
 from gateway.lens.pages import first_line
+from gateway.lens.wording import span
+from gateway.protocol import events as e
+from gateway.protocol.records import Outcome, Problem, StoredTurn, Turn
 from gateway.turns.endings import CutOff, Overdue, Overslept, overdue
 from gateway.turns.machine import TurnOver
 from gateway.turns.own_stops import OwnStops
 from gateway.turns.parts import Parts
 from gateway.turns.patience import patience
 from gateway.updates.progress import Narrator
-from gateway.updates.wording import span
 from relay import Aftermath, Agent, Bookmark, Ending, Receipt, RelayError, State
 
 LOOK_SECONDS = 0.5
@@ -40,9 +40,9 @@ class Courier:
     async def carry(self, turn_id: str) -> None:
         """Takes its place in the pane's line before it first waits."""
         entry = self._ledger.entry(turn_id)
-        pane, payload = entry.dossier.pane, entry.dossier.payload
+        pane, payload = entry.internals.pane, entry.internals.payload
         assert pane is not None and payload is not None
-        deliver = self._relay.send_draft if entry.dossier.payload_is_draft else self._relay.deliver
+        deliver = self._relay.send_draft if entry.internals.payload_is_draft else self._relay.deliver
         limit = self._parts.settings.turns.hold_seconds
         draft, deadline = None, math.inf
 
@@ -52,7 +52,7 @@ class Courier:
             timeout.reschedule(None)
             if self._parts.sleep.since(entry.turn.state_since):
                 raise Overslept
-            draft = None if entry.dossier.payload_is_draft else found
+            draft = None if entry.internals.payload_is_draft else found
             # Recalled only now, so that a memory corrected or deleted while the note was held is not typed.
             block, used = await self._parts.memory.for_note(entry)
             events = filter(None, (e.DraftSaved(text=draft) if draft else None, used, e.DeliveryStarted()))
@@ -86,18 +86,18 @@ class Courier:
             return
         await self.confirm(entry, receipt, draft)
 
-    async def reattach(self, entry: Entry, typed: str) -> None:
+    async def reattach(self, entry: StoredTurn, typed: str) -> None:
         """Never types the note again: one that was cut off counts only if its echo is there.
 
         Takes its place in the pane's line before it first waits.
         """
-        dossier, aftermath = entry.dossier, Aftermath()
-        receipt = msgspec.json.decode(dossier.receipt, type=Receipt) if dossier.receipt else None
+        internals, aftermath = entry.internals, Aftermath()
+        receipt = msgspec.json.decode(internals.receipt, type=Receipt) if internals.receipt else None
         if not (receipt and receipt.draft_restored):
-            mark = msgspec.json.decode(dossier.bookmark or b"{}", type=Bookmark)
+            mark = msgspec.json.decode(internals.bookmark or b"{}", type=Bookmark)
             with suppress(RelayError):
                 aftermath = await self._relay.recover(
-                    dossier.pane or "", typed, mark, in_box=dossier.payload_is_draft
+                    internals.pane or "", typed, mark, in_box=internals.payload_is_draft
                 )
         if receipt:
             await self.watch(entry, replace(receipt, text=typed))
@@ -106,17 +106,17 @@ class Courier:
         else:
             raise CutOff("Its box is as you left it" if aftermath.tidy else "Look at its box")
 
-    async def confirm(self, entry: Entry, receipt: Receipt, draft: str | None) -> None:
+    async def confirm(self, entry: StoredTurn, receipt: Receipt, draft: str | None) -> None:
         name = entry.turn.agent or ""
         text = self._wording.sent(name, queued=receipt.queued, draft=draft, restored=receipt.draft_restored)
         confirmed = e.DeliveryConfirmed(text=text, queued=receipt.queued)
         # If it was cancelled while it was typed, watching withdraws it.
         with suppress(TurnOver):
-            without_memories = replace(receipt, text=entry.dossier.payload or "")
+            without_memories = replace(receipt, text=entry.internals.payload or "")
             await self._ledger.record(entry.turn.id, confirmed, receipt=msgspec.json.encode(without_memories))
         await self.watch(entry, receipt)
 
-    async def watch(self, entry: Entry, receipt: Receipt) -> None:
+    async def watch(self, entry: StoredTurn, receipt: Receipt) -> None:
         limit = self._parts.settings.turns.answer_seconds
         answer = asyncio.create_task(self._relay.answer_to(receipt))
         try:
@@ -219,9 +219,9 @@ class Courier:
             await self._ledger.record(turn_id, ended)
 
     def _open_in(self, pane: str) -> set[str]:
-        return {key for key, entry in self._ledger.open.items() if entry.dossier.pane == pane}
+        return {key for key, entry in self._ledger.open.items() if entry.internals.pane == pane}
 
-    async def _withdraw(self, entry: Entry, receipt: Receipt, answer: asyncio.Task[Ending]) -> None:
+    async def _withdraw(self, entry: StoredTurn, receipt: Receipt, answer: asyncio.Task[Ending]) -> None:
         """Stop a cancelled note's own work as soon as it runs, and keep its reply off the lens."""
         parts, stopped = self._parts, False
         parts.announcer.withdrawing.add(receipt.pane)
@@ -239,6 +239,6 @@ class Courier:
         finally:
             parts.announcer.withdrawing.discard(receipt.pane)
 
-    async def _give_up(self, entry: Entry, why: str) -> None:
+    async def _give_up(self, entry: StoredTurn, why: str) -> None:
         text = self._wording.line(entry.turn.agent, why)
         await self._ledger.record(entry.turn.id, e.TurnEnded(outcome=Outcome.TIMED_OUT, text=text))

@@ -6,22 +6,21 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 import hud
+from gateway.base.errors import Conflict, GatewayError
 from gateway.desktop.service import STOPPED
-from gateway.errors import Conflict, GatewayError
-from gateway.journal import events as e
-from gateway.journal.records import Aim, Outcome, Turn
 from gateway.lens.cards import Asks, Card, Rank, kind_of
-from gateway.memories.voice import MemoryCommands
+from gateway.protocol import events as e
+from gateway.protocol.records import SEND, InView, Outcome, Turn
 from gateway.routing import Command, Intent, Kind
-from gateway.turns.answering import Answering
+from gateway.settings.prefix import compose
+from gateway.turns.answering import PromptAnswers
 from gateway.turns.commands import HALT, Commands
 from gateway.turns.context import agrees, understand
 from gateway.turns.courier import Courier
 from gateway.turns.drafts import Drafts
 from gateway.turns.endings import failed
 from gateway.turns.kept_notes import KeptNotes
-from gateway.turns.machine import SEND
-from gateway.turns.notes import compose
+from gateway.turns.memory_commands import MemoryCommands
 from gateway.turns.parts import Parts
 from relay import Role
 
@@ -42,38 +41,40 @@ class Dispatcher:
         self._memories = MemoryCommands(parts)
         self._drafts = Drafts(parts)
         self.kept_notes = KeptNotes(parts, self.queue)
-        self.answering = Answering(parts, courier)
+        self.answering = PromptAnswers(parts, courier)
 
-    async def dispatch(self, turn: Turn, aim: Aim, earlier_turns: Waiter, *, stale: bool) -> None:
+    async def dispatch(self, turn: Turn, in_view: InView, earlier_turns: Waiter, *, stale: bool) -> None:
         """Leaves the turn queued, asking for an agent, or ended."""
         text = turn.transcript or ""
         if turn.agent:
             self._memories.move_on(turn.device)
             await self.queue(turn, turn.agent, "sent to it directly")
             return
-        intent, aim, focus = await self._understand(turn, aim, earlier_turns)
-        agreed = await asyncio.to_thread(agrees, text) if _may_say_yes_or_no(intent, aim) else None
+        intent, in_view, focus = await self._understand(turn, in_view, earlier_turns)
+        agreed = await asyncio.to_thread(agrees, text) if _may_say_yes_or_no(intent, in_view) else None
         if (
-            self._ledger.entry(turn.id).dossier.unsure
+            self._ledger.entry(turn.id).internals.unsure
             and agreed is not False
-            and not _is_harmless(intent, aim)
+            and not _is_harmless(intent, in_view)
         ):
-            await self._not_caught(turn, aim)
+            await self._not_caught(turn, in_view)
             return
-        if await self._memories.take(turn, intent, aim, agreed, focus=focus, stale=stale):
+        if await self._memories.take(turn, intent, in_view, agreed, focus=focus, stale=stale):
             return
         if agreed is not None:
-            intent = Intent(Kind.LOCAL, aim.agent, "answers whether to send", command=Command.SEND_DRAFT)
+            intent = Intent(Kind.LOCAL, in_view.agent, "answers whether to send", command=Command.SEND_DRAFT)
             # A bare "yes" is for the draft in view alone.
-            aim = replace(aim, drafts=())
+            in_view = replace(in_view, drafts=())
         if intent.kind is Kind.SEND:
             await self.queue(
                 turn, intent.agent or "", intent.reason, focus if intent.agent == focus else None
             )
             return
-        await self._act(turn, intent, aim, agreed, stale=stale)
+        await self._act(turn, intent, in_view, agreed, stale=stale)
 
-    async def _act(self, turn: Turn, intent: Intent, aim: Aim, agreed: bool | None, *, stale: bool) -> None:
+    async def _act(
+        self, turn: Turn, intent: Intent, in_view: InView, agreed: bool | None, *, stale: bool
+    ) -> None:
         """On anything but a note."""
         parts, text = self._parts, turn.transcript or ""
         kind = Kind.ANSWER if intent.kind is Kind.UNCLEAR else intent.kind
@@ -91,17 +92,17 @@ class Dispatcher:
                 rank=Rank.ERROR, text=f'Not acted on, because it is too old now: "{hud.cap(text, 120)}"'
             )
             await parts.end_with(turn.id, card, Outcome.TIMED_OUT)
-        elif intent.kind is Kind.PICK or (intent.kind is Kind.UNCLEAR and aim.candidates is not None):
-            await self.kept_notes.pick(turn, intent, aim)
+        elif intent.kind is Kind.PICK or (intent.kind is Kind.UNCLEAR and in_view.candidates is not None):
+            await self.kept_notes.pick(turn, intent, in_view)
         elif kind is Kind.ANSWER:
-            if await self.answering.answer(turn, intent, aim):
+            if await self.answering.answer(turn, intent, in_view):
                 await self.queue(turn, intent.agent or "", "refused its prompt; the words follow")
         elif agreed is False:
-            await self._drafts.keep(turn, aim.agent)
+            await self._drafts.keep(turn, in_view.agent)
         elif intent.command is Command.SEND_DRAFT:
-            await self._drafts.send(turn, intent.agent, aim)
+            await self._drafts.send(turn, intent.agent, in_view)
         else:
-            await self._commands.handle(turn, intent, aim)
+            await self._commands.handle(turn, intent, in_view)
 
     async def queue(self, turn: Turn, name: str, reason: str, focus: str | None = None) -> Turn:
         """Bind the note to that agent's pane: it goes there or nowhere."""
@@ -123,16 +124,16 @@ class Dispatcher:
         return await self._ledger.record(turn.id, routed, pane=agent.pane, payload=payload, focus=focus)
 
     async def _understand(
-        self, turn: Turn, aim: Aim, earlier_turns: Waiter
-    ) -> tuple[Intent, Aim, str | None]:
+        self, turn: Turn, in_view: InView, earlier_turns: Waiter
+    ) -> tuple[Intent, InView, str | None]:
         """The intent, its aim, and the agent that the device had switched to."""
         parts, entry, text = self._parts, self._ledger.entry(turn.id), turn.transcript or ""
 
-        def context() -> tuple[Aim, str | None]:
-            overruled = aim.asks and not aim.question and self._ledger.focus.overrules_lens(entry)
-            return replace(aim, asks=False) if overruled else aim, self._ledger.focus.of(entry)
+        def context() -> tuple[InView, str | None]:
+            overruled = in_view.asks and not in_view.question and self._ledger.focus.overrules_lens(entry)
+            return replace(in_view, asks=False) if overruled else in_view, self._ledger.focus.of(entry)
 
-        async def read(meant: Aim, focus: str | None) -> tuple[Intent, Aim, str | None]:
+        async def read(meant: InView, focus: str | None) -> tuple[Intent, InView, str | None]:
             roster = parts.fleet.snapshot()
             return *await asyncio.to_thread(understand, text, meant, focus, roster, parts.settings), focus
 
@@ -144,20 +145,20 @@ class Dispatcher:
                 return await read(*context())
         return understood
 
-    async def _not_caught(self, turn: Turn, aim: Aim) -> None:
+    async def _not_caught(self, turn: Turn, in_view: InView) -> None:
         parts, objection = self._parts, Conflict("answer_unclear", "I didn't catch that")
         front = parts.devices.get(turn.device).lens.front
         await self._ledger.record(turn.id, e.TurnRouted(intent=Kind.ANSWER.value, reason="not heard clearly"))
-        if front.topic and (front.question, front.agent) == (aim.question, aim.agent):
+        if front.topic and (front.question, front.agent) == (in_view.question, in_view.agent):
             await parts.ask_again(turn, front, objection)
         else:
             card = Card(rank=Rank.ERROR, text=f"{objection.message}. Nothing was sent.")
             await parts.end_with(turn.id, card, Outcome.FAILED, objection.code)
 
 
-def _may_say_yes_or_no(intent: Intent, aim: Aim) -> bool:
+def _may_say_yes_or_no(intent: Intent, in_view: InView) -> bool:
     """Whether murmux asked for one, and the words mean nothing else."""
-    asked = aim.question is not None and kind_of(aim.question) in (Asks.DRAFT, Asks.FORGET)
+    asked = in_view.question is not None and kind_of(in_view.question) in (Asks.DRAFT, Asks.FORGET)
     return (
         asked
         and not intent.addressed
@@ -165,8 +166,8 @@ def _may_say_yes_or_no(intent: Intent, aim: Aim) -> bool:
     )
 
 
-def _is_harmless(intent: Intent, aim: Aim) -> bool:
-    if intent.kind is not Kind.ANSWER or aim.prompt is None:
+def _is_harmless(intent: Intent, in_view: InView) -> bool:
+    if intent.kind is not Kind.ANSWER or in_view.prompt is None:
         return (intent.command or intent.kind) in _HARMLESS
-    roles = dict(zip(aim.prompt.options, aim.prompt.roles, strict=False)) | {"no": Role.REFUSE}
+    roles = dict(zip(in_view.prompt.options, in_view.prompt.roles, strict=False)) | {"no": Role.REFUSE}
     return not intent.text and {roles.get(choice) for choice in intent.choice} == {Role.REFUSE}

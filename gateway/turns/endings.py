@@ -1,12 +1,11 @@
 """The true outcome of a turn that did not reach its answer. Pure."""
 
 import hud
-from gateway.errors import GatewayError
-from gateway.journal.events import TurnEnded
-from gateway.journal.records import Outcome, Problem, Turn, TurnState
+from gateway.base.errors import GatewayError
+from gateway.lens.wording import Wording
+from gateway.protocol.events import TurnEnded
+from gateway.protocol.records import SEND, Outcome, Problem, Turn, TurnState
 from gateway.speech.errors import SpeechError
-from gateway.turns.machine import SEND
-from gateway.updates.wording import Wording
 from relay import NotSent, RelayError, Uncertain
 
 

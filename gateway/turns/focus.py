@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from gateway.journal.records import Entry
-from gateway.turns.machine import SEND
+from gateway.protocol.records import SEND, StoredTurn
 
 FOCUS_LIFE = timedelta(minutes=10)
 # An upload takes time, so a late switch can seem to have been said after the note that followed it.
@@ -29,23 +28,23 @@ class Focus:
     def __init__(self) -> None:
         self._changes: deque[_Change] = deque(maxlen=MAX_CHANGES)
 
-    def follow(self, entry: Entry) -> None:
-        if entry.dossier.focus is not None:
+    def follow(self, entry: StoredTurn) -> None:
+        if entry.internals.focus is not None:
             turn = entry.turn
-            agent, is_switch = entry.dossier.focus or None, turn.intent != SEND
+            agent, is_switch = entry.internals.focus or None, turn.intent != SEND
             change = _Change(turn.device, agent, turn.created_at, _spoken(entry), is_switch)
             if change not in self._changes:
                 self._changes.append(change)
 
-    def of(self, entry: Entry) -> str | None:
+    def of(self, entry: StoredTurn) -> str | None:
         latest = max(self._in_force(entry), key=lambda change: change.arrived, default=None)
         return latest.agent if latest else None
 
-    def overrules_lens(self, entry: Entry) -> bool:
+    def overrules_lens(self, entry: StoredTurn) -> bool:
         """Whether a switch was still on its way, and had not yet taken an agent's question off the lens."""
         return any(change.is_switch and change.arrived > _spoken(entry) for change in self._in_force(entry))
 
-    def _in_force(self, entry: Entry) -> list[_Change]:
+    def _in_force(self, entry: StoredTurn) -> list[_Change]:
         turn, spoken = entry.turn, _spoken(entry)
         return [
             change
@@ -56,8 +55,8 @@ class Focus:
         ]
 
 
-def _spoken(entry: Entry) -> datetime:
-    return entry.turn.created_at - timedelta(seconds=entry.dossier.aim.age)
+def _spoken(entry: StoredTurn) -> datetime:
+    return entry.turn.created_at - timedelta(seconds=entry.internals.in_view.age)
 
 
 def _slack(change: _Change) -> timedelta:

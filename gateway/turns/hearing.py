@@ -6,8 +6,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from gateway.memories.spoken import confirmation_in
 from gateway.routing import Command, Context, Intent, Kind, OpenPrompt, route
+from gateway.routing.memory_requests import confirmation_in
 from gateway.routing.words import split
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.phrases import Phrase

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 import hud
-from gateway.journal.records import Outcome, Turn
+from gateway.protocol.records import Outcome, Turn
 
 _HOURS = {
     "morning": (0, 12),

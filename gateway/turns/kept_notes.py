@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 import hud
-from gateway.errors import Conflict
-from gateway.journal import events as e
-from gateway.journal.records import Aim, Outcome, Turn
+from gateway.base.errors import Conflict
 from gateway.lens import consent
 from gateway.lens.cards import Card, Rank, kept_note_id, turn_card
+from gateway.lens.wording import span
+from gateway.protocol import events as e
+from gateway.protocol.records import InView, Outcome, Turn
 from gateway.routing import Intent
 from gateway.turns.parts import Parts
-from gateway.updates.wording import span
 
 
 class KeptNotes:
@@ -20,13 +20,15 @@ class KeptNotes:
         self._ledger = parts.ledger
         self._queue = queue
 
-    async def choose_agent(self, turn_id: str, name: str, aim: Aim | None, *, agrees: bool = True) -> Turn:
-        """Answer a kept note's question. With no `aim`, the client vouches for having shown it."""
+    async def choose_agent(
+        self, turn_id: str, name: str, in_view: InView | None, *, agrees: bool = True
+    ) -> Turn:
+        """Answer a kept note's question. With no `in_view`, the client vouches for having shown it."""
         turn = await self._ledger.get(turn_id)
         if (question := kept_note_id(turn)) is None:
             raise Conflict("not_asking", "that note is not waiting for an agent to be named")
         needed = consent.needs_for_own_question(agrees=agrees)
-        consent.require(aim or consent.vouched(question), question, needed)
+        consent.require(in_view or consent.vouched(question), question, needed)
         return await self._queue(turn, self._parts.fleet.named(name).name, "the user named the agent")
 
     async def ask_before_sending(self, turn: Turn) -> None:
@@ -38,9 +40,9 @@ class KeptNotes:
             turn.id, e.TurnWaiting(awaiting=e.Awaiting.AGENT, text=text, candidates=(name,))
         )
 
-    async def pick(self, turn: Turn, intent: Intent, aim: Aim) -> None:
+    async def pick(self, turn: Turn, intent: Intent, in_view: InView) -> None:
         parts = self._parts
-        device, kept = parts.devices.get(turn.device), parts.devices.kept.get(aim.question or "")
+        device, kept = parts.devices.get(turn.device), parts.devices.kept.get(in_view.question or "")
         if kept is None or (question := turn_card(kept)) is None:
             card = Card(rank=Rank.ERROR, text="Too late, that note is no longer waiting. Nothing was sent.")
             await parts.end_with(turn.id, card, Outcome.FAILED, "not_asking")
@@ -49,11 +51,11 @@ class KeptNotes:
             try:
                 if intent.agent is None:
                     raise Conflict("answer_unclear", "no clear answer")
-                kept = await self.choose_agent(kept.id, intent.agent, aim, agrees=not intent.addressed)
+                kept = await self.choose_agent(kept.id, intent.agent, in_view, agrees=not intent.addressed)
             except Conflict as objection:
                 await parts.ask_again(turn, question, objection)
                 return
-            device.lens.sight.forget(aim.question or "")
+            device.lens.seen_pages.forget(in_view.question or "")
             text = parts.wording.line(kept.agent, "gets your note")
             await parts.end_with(
                 turn.id, Card(rank=Rank.RECEIPT, text=text, agent=kept.agent), resumes=kept.id

@@ -8,13 +8,13 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from gateway.errors import Conflict, NotFound, Unavailable
-from gateway.journal.events import Event, MemoryChanged, TurnAccepted, TurnEnded, TurnEvent
+from gateway.base.errors import Conflict, NotFound, Unavailable
+from gateway.base.pulse import Pulse, wait_for
 from gateway.journal.journal import Journal
-from gateway.journal.records import Dossier, Entry, Turn, TurnState
 from gateway.journal.store import Store
 from gateway.journal.withholding import WITHHELD
-from gateway.pulse import Pulse, wait_for
+from gateway.protocol.events import Event, MemoryChanged, TurnAccepted, TurnEnded, TurnEvent
+from gateway.protocol.records import StoredTurn, Turn, TurnInternals, TurnState
 from gateway.turns.focus import MAX_CHANGES, Focus
 from gateway.turns.machine import TurnOver, step
 
@@ -28,7 +28,7 @@ class Ledger:
         self._journal = journal
         self._lock = asyncio.Lock()
         self._waiting = True
-        self.open: dict[str, Entry] = {}
+        self.open: dict[str, StoredTurn] = {}
         self.changed = Pulse()
         self.focus = Focus()
         self._private: dict[str, dict[str, str | None]] = {}
@@ -44,7 +44,7 @@ class Ledger:
             return entry.turn
         raise NotFound("unknown_turn", f"there is no turn {turn_id!r}")
 
-    def entry(self, turn_id: str) -> Entry:
+    def entry(self, turn_id: str) -> StoredTurn:
         """An open turn; raises TurnOver once it has ended."""
         if turn_id not in self.open:
             raise TurnOver(turn_id)
@@ -52,43 +52,48 @@ class Ledger:
 
     def follows(self, pane: str) -> bool:
         """Whether a turn is waiting for an answer from this pane."""
-        return any(entry.dossier.pane == pane and entry.turn.typed for entry in self.open.values())
+        return any(entry.internals.pane == pane and entry.turn.typed for entry in self.open.values())
 
     async def retried(self, turn_id: str, fingerprint: str) -> Turn | None:
         """The turn that this id and content already made, if any."""
         entry = await self._find(turn_id)
-        if entry and entry.dossier.fingerprint != fingerprint:
+        if entry and entry.internals.fingerprint != fingerprint:
             raise Conflict("id_reused", f"the id {turn_id!r} belongs to another note: send a new id")
         return entry.turn if entry else None
 
     async def accept(
-        self, turn_id: str, event: TurnAccepted, dossier: Dossier, device: str | None, audio: bytes | None
+        self,
+        turn_id: str,
+        event: TurnAccepted,
+        internals: TurnInternals,
+        device: str | None,
+        audio: bytes | None,
     ) -> tuple[Turn, bool]:
         """Store a new turn, and say whether it was new."""
         async with self._lock:
-            if earlier := await self.retried(turn_id, dossier.fingerprint):
+            if earlier := await self.retried(turn_id, internals.fingerprint):
                 return earlier, False
             if len(self.open) >= MAX_OPEN_TURNS:
                 raise Unavailable("too_many_turns", f"{MAX_OPEN_TURNS} turns are still open: cancel some")
             now = datetime.now(UTC)
             turn = Turn(id=turn_id, created_at=now, state_since=now, device=device)
-            return await self._write(Entry(turn, dossier), [event], audio), True
+            return await self._write(StoredTurn(turn, internals), [event], audio), True
 
-    async def record(self, turn_id: str, *events: TurnEvent, **dossier: Any) -> Turn:
+    async def record(self, turn_id: str, *events: TurnEvent, **internals: Any) -> Turn:
         """Apply events, and changes to the dossier. Raises TurnOver if the turn has ended.
 
         What has already happened waits for room on a full disk. What is still to be done is refused.
         """
         while True:
             try:
-                return await self.decide(turn_id, lambda _: events, **dossier)
+                return await self.decide(turn_id, lambda _: events, **internals)
             except Unavailable:
                 if not (self.entry(turn_id).turn.typed or any(isinstance(e, TurnEnded) for e in events)):
                     raise
             await asyncio.sleep(RETRY_SECONDS)
 
     async def decide(
-        self, turn_id: str, choose: Callable[[Turn], Sequence[TurnEvent]], **dossier: Any
+        self, turn_id: str, choose: Callable[[Turn], Sequence[TurnEvent]], **internals: Any
     ) -> Turn:
         """Like `record`, for events that depend on the state at the moment of writing."""
 
@@ -96,7 +101,7 @@ class Ledger:
             async with self._lock:
                 entry = self.entry(turn_id)
                 return await self._write(
-                    Entry(entry.turn, replace(entry.dossier, **dossier)), choose(entry.turn)
+                    StoredTurn(entry.turn, replace(entry.internals, **internals)), choose(entry.turn)
                 )
 
         # Memory must match the file even if the caller is cancelled mid-write.
@@ -133,15 +138,21 @@ class Ledger:
         self._waiting = False
         self.changed.fire()
 
-    async def _find(self, turn_id: str) -> Entry | None:
+    async def _find(self, turn_id: str) -> StoredTurn | None:
         entry = self.open.get(turn_id) or await self._journal.use(lambda store: store.entry(turn_id))
-        return Entry(self.with_words(entry.turn), entry.dossier) if entry and entry.dossier.private else entry
+        return (
+            StoredTurn(self.with_words(entry.turn), entry.internals)
+            if entry and entry.internals.private
+            else entry
+        )
 
     def _hear(self, event: Event, _turn: Turn | None) -> None:
         if isinstance(event, MemoryChanged) and event.deleted:
             self._private.clear()
 
-    async def _write(self, entry: Entry, events: Sequence[TurnEvent], audio: bytes | None = None) -> Turn:
+    async def _write(
+        self, entry: StoredTurn, events: Sequence[TurnEvent], audio: bytes | None = None
+    ) -> Turn:
         turn, now = entry.turn, datetime.now(UTC)
         stamped = []
         for event in events:
@@ -149,7 +160,9 @@ class Ledger:
             stamped.append(
                 cast(Event, replace(event, at=now, turn=turn.id, agent=turn.agent, state=turn.state))
             )
-        entry = Entry(replace(turn, transcript=WITHHELD) if entry.dossier.private else turn, entry.dossier)
+        entry = StoredTurn(
+            replace(turn, transcript=WITHHELD) if entry.internals.private else turn, entry.internals
+        )
         await self._journal.commit(stamped, entry, audio)
         self.focus.follow(entry)
         if turn.state is TurnState.ENDED:

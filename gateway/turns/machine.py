@@ -5,12 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gateway.journal import events as e
-from gateway.journal.records import Turn
-from gateway.journal.records import TurnState as S
-
-# The intent that types into a pane and waits for a reply.
-SEND = "send"
+from gateway.protocol import events as e
+from gateway.protocol.records import SEND, Turn
+from gateway.protocol.records import TurnState as S
 
 
 class IllegalStep(Exception):

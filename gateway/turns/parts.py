@@ -5,24 +5,24 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from gateway.base.errors import GatewayError
+from gateway.base.sleep import Sleep
 from gateway.desktop.service import SharedDesktop
-from gateway.errors import GatewayError
-from gateway.fleet import Fleet
-from gateway.journal.events import TurnEnded
+from gateway.fleet.fleet import Fleet
 from gateway.journal.journal import Journal
-from gateway.journal.records import Outcome, Problem, Turn
-from gateway.lens.aiming import Aims
 from gateway.lens.cards import SKIP_HINT, Card
 from gateway.lens.consent import Gone, Unseen
 from gateway.lens.devices import Devices
+from gateway.lens.in_view import InViewFinder
 from gateway.lens.pages import first_line
-from gateway.memories.keeper import Keeper
-from gateway.settings import Settings
+from gateway.lens.wording import Wording
+from gateway.memories.service import MemoryService
+from gateway.protocol.events import TurnEnded
+from gateway.protocol.records import Outcome, Problem, Turn
+from gateway.settings.tables import Settings
 from gateway.turns.ledger import Ledger
-from gateway.turns.sleep import Sleep
 from gateway.updates.announcer import Announcer
 from gateway.updates.summariser import Summariser
-from gateway.updates.wording import Wording
 from relay import Relay
 
 
@@ -34,12 +34,12 @@ class Parts:
     relay: Relay
     fleet: Fleet
     devices: Devices
-    aims: Aims
+    in_view_finder: InViewFinder
     announcer: Announcer
     summariser: Summariser
     wording: Wording
     sleep: Sleep
-    memory: Keeper
+    memory: MemoryService
     desktop: SharedDesktop
 
     async def end_with(
@@ -67,7 +67,7 @@ class Parts:
         """End a turn whose answer does not count. Its question stays open, at the reader's place."""
         device, now = self.devices.get(turn.device), time.monotonic()
         if device.screens and question.question and isinstance(objection, Gone | Unseen):
-            device.lens.sight.pause(question.question, now)
+            device.lens.seen_pages.pause(question.question, now)
         read, pages = device.lens.progress
         if not (question.shows_prompt and device.lens.front.about == question.about and 1 < read < pages):
             card = replace(question, lead=objection.message)

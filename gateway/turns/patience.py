@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from gateway.fleet import Fleet
+from gateway.fleet.fleet import Fleet
 
 LOOKS = 10
 

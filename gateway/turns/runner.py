@@ -13,12 +13,13 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from gateway.errors import BadInput, GatewayError, TooLarge, Unavailable
-from gateway.journal import events as e
-from gateway.journal.records import Aim, Dossier, Entry, Outcome, Turn, TurnState
+from gateway.base.errors import BadInput, GatewayError, TooLarge, Unavailable
 from gateway.journal.store import Store
 from gateway.lens.cards import kept_note_id
+from gateway.protocol import events as e
+from gateway.protocol.records import InView, Outcome, StoredTurn, Turn, TurnInternals, TurnState
 from gateway.routing import Kind
+from gateway.settings.prefix import without_app_bracket
 from gateway.speech.errors import SpeechError
 from gateway.speech.service import Clip, Speech, Transcript
 from gateway.turns.context import answers_to, context_of
@@ -27,7 +28,6 @@ from gateway.turns.dispatch import Dispatcher
 from gateway.turns.endings import CutOff, Overslept, cancelled, failed
 from gateway.turns.hearing import weigh
 from gateway.turns.machine import TurnOver
-from gateway.turns.notes import without_app_bracket
 from gateway.turns.parts import Parts
 from relay import BadText, RelayError, check_text
 
@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Utterance:
+class NewTurn:
     """Text or audio. With `agent` it is not routed; `hearing` is a transcription already under way."""
 
     id: str | None = None
@@ -49,7 +49,7 @@ class Utterance:
     audio: bytes | None = None
     agent: str | None = None
     device: str | None = None
-    aim: Aim | None = None
+    in_view: InView | None = None
     hearing: asyncio.Future[Transcript] | None = None
 
     def fingerprint(self) -> str:
@@ -69,9 +69,9 @@ class Runner:
         # Turns that may still become a note, in the order spoken, so that a short one cannot overtake.
         self._unplaced: dict[str, tuple[str | None, asyncio.Event]] = {}
 
-    async def submit(self, said: Utterance) -> Turn:
+    async def submit(self, said: NewTurn) -> Turn:
         """Store the turn and start it; or return the one that this id already made."""
-        aim = said.aim or self._parts.aims.of(said.device)
+        in_view = said.in_view or self._parts.in_view_finder.of(said.device)
         text = None if said.text is None else _checked(said.text)
         turn_id, fingerprint = said.id or uuid.uuid4().hex, await asyncio.to_thread(said.fingerprint)
         hearing: Hearing | None = said.hearing
@@ -80,8 +80,8 @@ class Runner:
 
         async def accept() -> Turn:
             accepted = e.TurnAccepted(text=text, agent=said.agent)
-            dossier = Dossier(fingerprint=fingerprint, aim=aim)
-            turn, new = await self._ledger.accept(turn_id, accepted, dossier, said.device, said.audio)
+            internals = TurnInternals(fingerprint=fingerprint, in_view=in_view)
+            turn, new = await self._ledger.accept(turn_id, accepted, internals, said.device, said.audio)
             if new:
                 self._start(turn, hearing, resumed=False)
             elif said.hearing:
@@ -94,7 +94,7 @@ class Runner:
     def resume(self) -> None:
         # Those that may have left keys in a box go first.
         for entry in sorted(self._ledger.open.values(), key=lambda entry: not entry.turn.typed):
-            seen = entry.dossier.seen_question == kept_note_id(entry.turn)
+            seen = entry.internals.seen_question == kept_note_id(entry.turn)
             self._parts.devices.restore_question(entry.turn, seen=seen)
             self._start(entry.turn, None, resumed=True)
 
@@ -110,7 +110,7 @@ class Runner:
             return [cancelled(turn, self._parts.wording)]
 
         with suppress(TurnOver):
-            pane = self._ledger.entry(turn_id).dossier.pane
+            pane = self._ledger.entry(turn_id).internals.pane
             ended = await self._ledger.decide(turn_id, end)
             # A typed note's task goes on, to stop the agent's work on it.
             if not typed and (task := self._tasks.get(turn_id)):
@@ -149,7 +149,7 @@ class Runner:
     async def _advance(self, turn_id: str, hearing: Hearing | None, resumed: bool) -> None:
         ledger, limits = self._ledger, self._parts.settings.turns
         entry = ledger.entry(turn_id)
-        turn, aim = entry.turn, entry.dossier.aim
+        turn, in_view = entry.turn, entry.internals.in_view
         if turn.transcript is None:
             turn = await self._transcribe(turn_id, hearing)
         if turn.typed:
@@ -162,11 +162,11 @@ class Runner:
             if turn.intent in (Kind.ANSWER, Kind.INTERRUPT, Kind.LOCAL):
                 raise CutOff
             stale = stale or self._parts.sleep.since(turn.created_at)
-            late = aim.age > limits.fresh_seconds or self._parts.sleep.may_have_delayed(turn.created_at)
+            late = in_view.age > limits.fresh_seconds or self._parts.sleep.may_have_delayed(turn.created_at)
             # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
-            aim = replace(aim, seen=0, drafts=()) if resumed else aim
+            in_view = replace(in_view, seen=0, drafts=()) if resumed else in_view
             earlier = partial(self._wait_for_earlier, turn_id)
-            await self.dispatcher.dispatch(turn, aim, earlier, stale=stale or late)
+            await self.dispatcher.dispatch(turn, in_view, earlier, stale=stale or late)
         while True:
             try:
                 await self._send(turn_id, stale=stale)
@@ -178,10 +178,10 @@ class Runner:
         relay = self._parts.relay
         await (relay.every_host_scanned() if resumed else relay.scanned.wait())
 
-    async def _reattach(self, entry: Entry) -> None:
-        dossier = entry.dossier
+    async def _reattach(self, entry: StoredTurn) -> None:
+        internals = entry.internals
         try:
-            typed = await self._parts.memory.as_typed(dossier.payload or "", dossier.memories)
+            typed = await self._parts.memory.as_typed(internals.payload or "", internals.memories)
         finally:
             self._place(entry.turn.id)
         await self._courier.reattach(entry, typed)
@@ -189,7 +189,7 @@ class Runner:
     async def _send(self, turn_id: str, *, stale: bool) -> None:
         entry = self._ledger.entry(turn_id)
         if entry.turn.state is TurnState.QUEUED and stale:
-            if entry.dossier.payload_is_draft:
+            if entry.internals.payload_is_draft:
                 raise Unavailable("too_old", "that was too long ago; your draft is still in its box")
             await self.dispatcher.kept_notes.ask_before_sending(entry.turn)
         if self._ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
@@ -206,9 +206,9 @@ class Runner:
         await self._await_fleet(hearing is None)
         heard = await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
         parts, entry = self._parts, self._ledger.entry(turn_id)
-        aim, focus = entry.dossier.aim, self._ledger.focus.of(entry)
-        context = context_of(aim, focus, parts.fleet.snapshot(), parts.settings)
-        heard = await weigh(self._speech, heard, answers_to(aim), context)
+        in_view, focus = entry.internals.in_view, self._ledger.focus.of(entry)
+        context = context_of(in_view, focus, parts.fleet.snapshot(), parts.settings)
+        heard = await weigh(self._speech, heard, answers_to(in_view), context)
         if text := heard.text:
             turn = await self._ledger.record(turn_id, e.TurnTranscribed(text=text), unsure=not heard.sure)
             check_text(text)

@@ -4,15 +4,15 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from gateway.fleet import Fleet, prompt_info
-from gateway.journal import events as e
+from gateway.base.pulse import Pulse, wait_for
+from gateway.fleet.fleet import Fleet, prompt_info
 from gateway.journal.journal import Journal
 from gateway.lens.cards import digest, event_card, prompt_card
 from gateway.lens.pages import first_line
-from gateway.pulse import Pulse, wait_for
+from gateway.lens.wording import Wording, span
+from gateway.protocol import events as e
 from gateway.updates.policy import AlertPolicy, News
 from gateway.updates.summariser import Summariser
-from gateway.updates.wording import Wording, span
 from relay import Agent, State
 
 MAX_UNWRITTEN = 10_000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from gateway.journal.events import AlertKind
+from gateway.protocol.events import AlertKind
 from relay import Agent, State
 
 # A turn's ending and the pane's own change arrive apart, in either order, within this time.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 import hud
-from gateway.journal.events import Awaiting, Event, TurnEvent, TurnExcerpt, TurnProgress, TurnWaiting
-from gateway.settings import UpdateSettings
-from gateway.updates.wording import Wording, span
+from gateway.lens.wording import Wording, span
+from gateway.protocol.events import Awaiting, Event, TurnEvent, TurnExcerpt, TurnProgress, TurnWaiting
+from gateway.settings.tables import UpdateSettings
 from relay import Agent, State
 
 OBSERVED = "still thinking but it observed:"

@@ -9,7 +9,7 @@ import msgspec
 
 import hud
 from gateway.lens.cards import asks
-from gateway.settings import SummarySettings
+from gateway.settings.tables import SummarySettings
 
 MAX_REPLY_CHARS = 16_000
 MAX_RESPONSE_BYTES = 200_000

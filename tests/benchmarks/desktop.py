@@ -14,7 +14,7 @@ from contextlib import ExitStack
 import httpx
 
 from cua_client import DriverSettings, Refused, launch
-from cua_client.link import Link
+from cua_client.link import DriverLink
 from cua_client.replies import refusal
 from cua_client.sessions import FOREGROUND, MOTION
 from tests.support.desktop import Display, Site, eventually, ref
@@ -189,7 +189,9 @@ async def run(rounds):
             "Accept": "application/json, text/event-stream",
         }
         settings = DriverSettings(env=here.env)
-        link = await Link.open(launch.command(settings), launch.environment(settings, here.folder), PATIENCE)
+        link = await DriverLink.open(
+            launch.command(settings), launch.environment(settings, here.folder), PATIENCE
+        )
         async with httpx.AsyncClient(
             base_url=gateway.url, headers=headers, timeout=PATIENCE, trust_env=False
         ) as http:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE
 from gateway.speech.service import Speech
-from gateway.speech.settings import SpeechSettings
 from tests.benchmarks import speech_baselines
 from tests.support import sound
 

@@ -26,9 +26,9 @@ from pathlib import Path
 import numpy as np
 
 from gateway.routing import Context, Kind, OpenPrompt, compile_grammar, route
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE
 from gateway.speech.service import Speech
-from gateway.speech.settings import SpeechSettings
 from gateway.turns.hearing import weigh
 from tests.support import sound
 

@@ -10,7 +10,7 @@ import zlib
 
 import pytest
 
-from cua_client import PALETTE, Cursor, Desktop, DriverSettings, Refused, Uncertain, launch, sessions
+from cua_client import PALETTE, ActionUncertain, Cursor, Desktop, DriverSettings, Refused, launch, sessions
 from tests.support.desktop import HEIGHT, WIDTH, eventually, ref
 from tests.support.sshd import Sshd
 from tests.support.tmux import until
@@ -45,7 +45,7 @@ async def test_text_is_read_back_and_references_outlast_it(desktop, site):
     assert 'holds "再见"' in await desktop.browser_type(YAMS, name, "再见", replace=True)
     assert "hunter2" not in await desktop.browser_type(YAMS, ref(page, 'textbox "Password"'), "hunter2")
     assert 'holds "Large"' in await desktop.browser_type(YAMS, ref(page, 'combobox "Size"'), "Large")
-    with pytest.raises(Uncertain, match='holds "123"'):
+    with pytest.raises(ActionUncertain, match='holds "123"'):
         await desktop.browser_type(YAMS, ref(page, 'textbox "Code"'), "12345")
 
     glance = await desktop.glance()
@@ -93,7 +93,7 @@ async def test_one_cursor_shows_in_its_colour_also_after_its_session_ended(deskt
     page = await open_form(desktop, site, DOCS)
     await desktop.browser_type(DOCS, ref(page, 'textbox "Name"'), "a")
     await expire(desktop, DOCS)
-    with pytest.raises(Uncertain, match="session had ended"):
+    with pytest.raises(ActionUncertain, match="session had ended"):
         await desktop.browser_click(DOCS, ref(page, 'button "Count"'))
     assert len(site.clicks()) == 2
 
@@ -122,7 +122,7 @@ async def test_a_tab_that_a_link_opens_is_followed(desktop, site):
 
 async def test_a_click_that_opens_a_dialog_is_no_refusal_and_the_page_survives(desktop, site):
     page = await open_form(desktop, site)
-    with pytest.raises(Uncertain, match="the action was sent, and the page shows a dialog"):
+    with pytest.raises(ActionUncertain, match="the action was sent, and the page shows a dialog"):
         await desktop.browser_click(YAMS, ref(page, 'button "Ask"'))
     with pytest.raises(Refused, match="desktop_key"):
         await desktop.browser_read(DOCS)
@@ -156,7 +156,7 @@ async def test_a_driver_killed_during_a_click_does_not_click_again(desktop, site
     await until(site.clicks, "the click")
     for driver in display.processes("cua-driver"):
         driver.kill()
-    with pytest.raises(Uncertain, match="not repeated"):
+    with pytest.raises(ActionUncertain, match="not repeated"):
         await click
     site.released.set()
     assert "ended" in desktop.problem

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from cua_client import Conduct, Cursor, Refused, Uncertain
+from cua_client import ActionUncertain, Conduct, Cursor, Refused
 from cua_client.readback import verdict
 from cua_client.replies import Reply, refusal
 from cua_client.views import Element, Window, choose_window
@@ -93,7 +93,7 @@ def test_reading_back_claims_only_what_it_saw(text, fields, replace, words):
     ],
 )
 def test_text_that_did_not_arrive_whole_is_a_failure(text, value, replace):
-    with pytest.raises(Uncertain, match="not typed again"):
+    with pytest.raises(ActionUncertain, match="not typed again"):
         verdict(text, field(value), replace=replace)
 
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from gateway.turns.sleep import SHORTEST_SLEEP, Sleep
+from gateway.base.sleep import SHORTEST_SLEEP, Sleep
 from tests.faults.rig import (
     DRAFT,
     PASTES,

@@ -16,12 +16,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from gateway import service
-from gateway.datadir import DataDir
-from gateway.errors import Conflict, NotFound, Unavailable
-from gateway.journal import events as e
+from gateway.base.data_dir import DataDir
+from gateway.base.errors import Conflict, NotFound, Unavailable
 from gateway.journal import journal
-from gateway.journal.records import Outcome, Turn
-from gateway.settings import Settings
+from gateway.protocol import events as e
+from gateway.protocol.records import Outcome, Turn
+from gateway.settings.tables import Settings
 from gateway.turns import courier, ledger, runner
 from gateway.turns.machine import step
 from memory import MemorySettings
@@ -124,7 +124,7 @@ class Turns(RuleBasedStateMachine):
 
     @rule(number=numbers, name=names, ticks=st.integers(0, 5))
     def say(self, number, name, ticks):
-        said = runner.Utterance(id=f"n{number}", text=f"Tell {name} to try note {number}.")
+        said = runner.NewTurn(id=f"n{number}", text=f"Tell {name} to try note {number}.")
         try:
             self.let(self.gateway.runner.submit(said), ticks)
         except Conflict:

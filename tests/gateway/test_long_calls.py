@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from gateway.lens.consent import REACTION
-from tests.gateway.glasses.test_gestures import NAMES, Display
+from tests.gateway.channels.test_gestures import NAMES, Display
 from tests.support import calls
 from tests.support.agents import start_agent
 from tests.support.gateway import Gateway, text_of

@@ -5,9 +5,9 @@ import stat
 
 import pytest
 
-from gateway.journal import events as e
 from gateway.journal.journal import Journal
-from gateway.journal.records import Dossier
+from gateway.protocol import events as e
+from gateway.protocol.records import TurnInternals
 from gateway.turns.ledger import Ledger
 from tests.support.agents import start_agent
 from tests.support.gateway import RECORDINGS, Gateway, start_practice_agents
@@ -69,7 +69,7 @@ def test_a_delivery_that_was_cut_off_is_watched_if_it_echoes_and_never_typed_aga
         async def cut_off(ledger):
             await ledger.record(turn["id"], e.DraftSaved(text="my draft"), e.DeliveryStarted())
             if echoed:
-                tmux.paste(pane, ledger.entry(turn["id"]).dossier.payload)
+                tmux.paste(pane, ledger.entry(turn["id"]).internals.payload)
                 tmux.keys(pane, "Enter")
 
         edit_journal(gateway, cut_off)
@@ -105,7 +105,8 @@ def test_a_recording_that_was_only_stored_is_finished(tmux):
     gateway.data.mkdir()
     audio = (RECORDINGS / "out-of-milk.flac").read_bytes()
     edit_journal(
-        gateway, lambda ledger: ledger.accept("t", e.TurnAccepted(), Dossier(fingerprint=""), None, audio)
+        gateway,
+        lambda ledger: ledger.accept("t", e.TurnAccepted(), TurnInternals(fingerprint=""), None, audio),
     )
 
     with gateway:

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hud import PROFILES, Card, DeviceProfile, HudError, HudSettings, fold, render
+from hud import PROFILES, Content, DeviceProfile, HudError, HudSettings, fold, render
 
 NARROW = DeviceProfile(width=16, lines=3)
 TEXTS = st.text() | st.text(" \n\tWi`-1.é测", max_size=600)
-CARDS = st.builds(Card, TEXTS, TEXTS, st.lists(TEXTS, max_size=3).map(tuple), st.booleans())
+CARDS = st.builds(Content, TEXTS, TEXTS, st.lists(TEXTS, max_size=3).map(tuple), st.booleans())
 OWN_PROFILES = st.builds(
     DeviceProfile,
     width=st.integers(8, 60),
@@ -20,7 +20,7 @@ OWN_PROFILES = st.builds(
 
 
 def test_text_then_detail_then_numbered_options():
-    card = Card("yams: run this?", "if x:\n    rm -rf a", ("Yes", "No, and say why not"))
+    card = Content("yams: run this?", "if x:\n    rm -rf a", ("Yes", "No, and say why not"))
     assert render(card, NARROW) == [
         ["yams: run this?", "if x:", "    rm -rf a"],
         ["1. Yes", "2. No, and say", "   why not"],
@@ -30,7 +30,7 @@ def test_text_then_detail_then_numbered_options():
 @pytest.mark.parametrize("name", PROFILES)
 def test_the_question_is_on_page_one_and_nothing_is_lost(name):
     text = f"yams: now done. it said: {'Something remarkable happened somewhere. ' * 7}Want me to commit?"
-    pages = render(Card(text), PROFILES[name])
+    pages = render(Content(text), PROFILES[name])
     assert pages[0][0].startswith("yams: now done.")
     assert "Want me to commit?" in " ".join(pages[0])
     drawn = " ".join(line for page in pages for line in page)
@@ -49,28 +49,28 @@ def test_the_question_is_on_page_one_and_nothing_is_lost(name):
 )
 def test_a_wrap_passes_for_neither_a_line_break_nor_a_space(command, rows):
     for options in ((), ("Yes",)):
-        pages = render(Card("waiting for your input:", command, options, exact=True), NARROW)
+        pages = render(Content("waiting for your input:", command, options, exact=True), NARROW)
         assert [line for page in pages for line in page][2:] == rows + ["1. Yes"] * len(options)
 
 
 def test_an_empty_card_has_a_page():
-    assert render(Card(""), NARROW) == [[""]]
+    assert render(Content(""), NARROW) == [[""]]
 
 
 def test_the_g2_wraps_by_pixels_and_draws_no_backtick():
     g2 = PROFILES["g2"]
-    assert [len(render(Card(glyph * 200), g2)[0][0]) for glyph in "Wa0"] == [35, 46, 46]
-    assert render(Card("run `ls`"), g2) == [["run 'ls'"]]
+    assert [len(render(Content(glyph * 200), g2)[0][0]) for glyph in "Wa0"] == [35, 46, 46]
+    assert render(Content("run `ls`"), g2) == [["run 'ls'"]]
 
 
 def test_the_byte_limit_ends_a_page_early():
-    pages = render(Card("i" * 1300), PROFILES["g2"])
+    pages = render(Content("i" * 1300), PROFILES["g2"])
     assert [len(page) for page in pages] == [8, 4]
 
 
 def test_a_long_command_is_shown_to_its_end():
     command = " && ".join(f"step{number} --flag" for number in range(2000)) + " && rm -rf /data"
-    pages = render(Card("yams: run this?", command), PROFILES["halo"])
+    pages = render(Content("yams: run this?", command), PROFILES["halo"])
     assert pages[0][0] == "yams: run this?"
     assert " ".join(line for page in pages for line in page).endswith(command)
 
@@ -101,7 +101,7 @@ def settings(toml):
 
 def test_a_user_adds_a_profile():
     own = settings('[profiles.visor]\nwidth = 80\nlines = 2\nglyph_widths = { "il " = 2, "W" = 10 }')
-    assert render(Card("ill ill ill xxxxxxx"), own.profile("visor")) == [["ill ill ill", "xxxxxxx"]]
+    assert render(Content("ill ill ill xxxxxxx"), own.profile("visor")) == [["ill ill ill", "xxxxxxx"]]
     assert own.profile("g2") is PROFILES["g2"]
     with pytest.raises(HudError, match=r"no device profile 'g3'.*visor"):
         own.profile("g3")

@@ -9,9 +9,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from gateway.access.guessing import MAX_GUESSES, Guesses
 from gateway.api.app import SUBJECTS
-from gateway.api.socket.frames import ClientFrame
-from gateway.guessing import MAX_GUESSES, Guesses
+from gateway.protocol.frames import ClientFrame
 from gateway.server import MAX_FRAME_BYTES
 from tests.support.gateway import Gateway, SocketClient
 from tests.support.tmux import wait_for

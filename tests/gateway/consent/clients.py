@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 import hud
-from gateway.api.chat_exchanges import TWIN_SECONDS
+from gateway.channels.chat import TWIN_SECONDS
 from gateway.speech.audio import to_pcm
-from tests.gateway.glasses import test_g2_faults as g2
-from tests.gateway.glasses import test_halo as halo
-from tests.gateway.microphone.test_talk import talk
+from tests.gateway.channels import test_g2_faults as g2
+from tests.gateway.channels import test_halo as halo
+from tests.gateway.client.test_talk import talk
 from tests.support import browser
 from tests.support.gateway import SocketClient, text_of
 from tests.support.microphone import VirtualMicrophone

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gateway.glasses.conftest import CONFIG, Desk
+from tests.gateway.channels.conftest import CONFIG, Desk
 from tests.support.agents import start_agent
 from tests.support.desktop import Display
 from tests.support.gateway import Gateway, start_practice_agents

@@ -7,7 +7,7 @@ import httpx2
 import openai
 import pytest
 
-from gateway.api.chat_exchanges import TWIN_SECONDS
+from gateway.channels.chat import TWIN_SECONDS
 from gateway.lens.consent import REACTION
 from tests.gateway.consent.clients import AddAgent, OpenAI, Talk, Terminal
 from tests.gateway.consent.questions import Command, Forget

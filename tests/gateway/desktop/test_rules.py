@@ -6,20 +6,20 @@ import pytest
 
 from cua_client import Cursor, Glance, Refused
 from gateway.desktop.activity import summary
-from gateway.desktop.floor import Floor
+from gateway.desktop.lock import DesktopLock
 from gateway.desktop.stops import StopFile, Stops
 from gateway.desktop.users import ASK_AGAIN_SECONDS, User
-from gateway.questions import Questions
+from gateway.fleet.questions import Questions
 from gateway.routing import Command, Context, Kind, OpenPrompt, route
 from relay import Agent, Option, Prompt, PromptGone, PromptKind, State
 from tests.support.tmux import until
 
 
 async def test_an_agent_keeps_the_desktop_between_its_steps_until_its_turn_ends():
-    floor, order = Floor(hold_seconds=600, wait_seconds=600), []
+    lock, order = DesktopLock(hold_seconds=600, wait_seconds=600), []
 
     async def step(name):
-        async with floor.taken(name):
+        async with lock.taken(name):
             order.append(f"{name} begins")
             await asyncio.sleep(0)
             order.append(f"{name} ends")
@@ -28,19 +28,19 @@ async def test_an_agent_keeps_the_desktop_between_its_steps_until_its_turn_ends(
     await until(lambda: order)
     await asyncio.gather(step("yams"), step("yams"))
     assert order == ["yams begins", "yams ends"] * 3
-    floor.release("yams")
+    lock.release("yams")
     await other
-    assert floor.holder == "docs"
+    assert lock.holder == "docs"
 
 
 async def test_a_hold_lapses_and_a_long_wait_names_the_holder():
-    floor = Floor(hold_seconds=0.01, wait_seconds=0.2)
-    async with floor.taken("yams"):
+    lock = DesktopLock(hold_seconds=0.01, wait_seconds=0.2)
+    async with lock.taken("yams"):
         with pytest.raises(Refused, match="yams is using the desktop"):
-            async with floor.taken("docs"):
+            async with lock.taken("docs"):
                 pass
-    async with floor.taken("docs"):
-        assert floor.holder == "docs"
+    async with lock.taken("docs"):
+        assert lock.holder == "docs"
 
 
 @pytest.mark.parametrize(("waits", "kept"), [({}, False), ({"asking": "id"}, True), ({"news": "done"}, True)])

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gateway.turns.sleep import SHORTEST_SLEEP
+from gateway.base.sleep import SHORTEST_SLEEP
 from tests.faults.rig import gateway_for_fakes
 from tests.support.desktop import Display
 from tests.support.fakes import Fake

@@ -3,11 +3,11 @@ import sqlite3
 
 import pytest
 
-from gateway.errors import Unavailable
-from gateway.journal.events import AgentChanged, DeliveryStarted, TurnAccepted, TurnRouted
+from gateway.base.errors import Unavailable
 from gateway.journal.journal import RECENT_EVENTS, Journal
 from gateway.journal.migrations import STEPS, migrate
-from gateway.journal.records import Dossier, TurnState
+from gateway.protocol.events import AgentChanged, DeliveryStarted, TurnAccepted, TurnRouted
+from gateway.protocol.records import TurnInternals, TurnState
 from gateway.turns.ledger import Ledger
 
 
@@ -41,7 +41,7 @@ async def test_a_replay_from_any_cursor_runs_into_the_live_stream_without_a_gap(
 
 async def test_a_failed_write_stores_neither_the_state_nor_its_event(journal):
     ledger = Ledger(journal)
-    await ledger.accept("t", TurnAccepted(text="hello"), Dossier(fingerprint="f"), None, None)
+    await ledger.accept("t", TurnAccepted(text="hello"), TurnInternals(fingerprint="f"), None, None)
     await ledger.record("t", TurnRouted(intent="send", agent="yams", reason="named"))
     refuse = "CREATE TRIGGER full BEFORE UPDATE ON turns BEGIN SELECT RAISE(ABORT, 'disk is full'); END"
     await journal.use(lambda store: store._db.execute(refuse))

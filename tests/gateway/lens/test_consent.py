@@ -11,13 +11,14 @@ from types import SimpleNamespace
 import pytest
 
 import hud
-from gateway.api.socket import screens
-from gateway.errors import Conflict
-from gateway.fleet import prompt_info
-from gateway.journal import events as e
-from gateway.journal.records import Turn
-from gateway.lens import aiming, consent, devices
+from gateway.base.errors import Conflict
+from gateway.channels import screens
+from gateway.fleet.fleet import prompt_info
+from gateway.lens import consent, devices
+from gateway.lens import in_view as in_view_module
 from gateway.lens.cards import prompt_card
+from gateway.protocol import events as e
+from gateway.protocol.records import Turn
 from gateway.turns import parts
 from relay import Agent, Option, Prompt, PromptKind, State, Subject
 
@@ -91,7 +92,7 @@ class Day:
     def start(self):
         self.journal = Journal()
         self.devices = devices.Devices(self.journal, self, 300)
-        self.aims = aiming.Aims(self.journal, self, self.devices)
+        self.in_view_finder = in_view_module.InViewFinder(self.journal, self, self.devices)
         wording = SimpleNamespace(max_chars=300, line=lambda _, text: text)
         unused = dict.fromkeys(parts.Parts.__dataclass_fields__)
         self.parts = parts.Parts(
@@ -193,12 +194,12 @@ class Day:
         age = self.now - yes.began if self.proof and (yes.tries or self.now > yes.began) else None
         card = yes.screen.card if self.proof == "saw_card" else None
         named = (yes.screen.prompt_id or "") if self.proof == "saw_prompt" else None
-        aim, prompt = self.aims.of("lens", card, named, age), self.prompt
+        in_view, prompt = self.in_view_finder.of("lens", card, named, age), self.prompt
         self.turns += 1
         spoken = turn(str(self.turns))
         self.journal.publish(e.TurnAccepted(turn=spoken.id), spoken)
         try:
-            consent.require(aim, prompt.id, consent.needs_for_prompt(prompt, ["yes"], None, unread=False))
+            consent.require(in_view, prompt.id, consent.needs_for_prompt(prompt, ["yes"], None, unread=False))
         except Conflict as objection:
             self.outcomes[objection.code] += 1
             await self.parts.ask_again(spoken, prompt_card("yams", prompt_info(prompt)), objection)
@@ -206,7 +207,7 @@ class Day:
             assert yes.screen.prompt_id == prompt.id, self.log[-40:]
             assert set(prompt.detail.split()) <= yes.seen, self.log[-40:]
             self.outcomes["approved"] += 1
-            self.devices.get("lens").lens.sight.forget(prompt.id)
+            self.devices.get("lens").lens.seen_pages.forget(prompt.id)
             await self.replace_prompt()
         await self.settle()
 
@@ -261,7 +262,7 @@ async def test_a_yes_approves_only_what_its_speaker_had_seen_whole(proof, monkey
     outcomes = Counter()
     for seed in range(40):
         day = Day(seed, proof)
-        for module in (screens, aiming, devices, parts):
+        for module in (screens, in_view_module, devices, parts):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda day=day: day.now))
         await day.run(400)
         outcomes += day.outcomes

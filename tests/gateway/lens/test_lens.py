@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hud
-from gateway.journal.records import PromptInfo
 from gateway.lens.cards import Card, Rank, digest, prompt_card
 from gateway.lens.consent import Proof, Seen
 from gateway.lens.lens import Lens
 from gateway.lens.pages import line_pages, screen_pages
+from gateway.protocol.records import PromptInfo
 
 LONG_COMMAND = "\n".join(f"rm -rf build/step{number}" for number in range(12))
 
@@ -33,14 +33,14 @@ def lens():
 def draw(lens, now):
     lens.tick(now)
     if page := lens.page:
-        lens.sight.sent(page.card, now)
-        lens.sight.drawn(page, now, reported=True)
+        lens.seen_pages.sent(page.card, now)
+        lens.seen_pages.drawn(page, now, reported=True)
     return " ".join(lens.screen().lines)
 
 
 def seen(lens, now):
     about = lens.about(now)
-    return lens.sight.seen(about.question, now, Proof.CARD) if about.shown else Seen.NOTHING
+    return lens.seen_pages.seen(about.question, now, Proof.CARD) if about.shown else Seen.NOTHING
 
 
 def test_waiting_outranks_error_which_outranks_done(lens):

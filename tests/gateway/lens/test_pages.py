@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hud
-from gateway.journal.records import PromptInfo
 from gateway.lens.cards import prompt_card
 from gateway.lens.overview import overview
 from gateway.lens.pages import line_pages, screen_pages
+from gateway.protocol.records import PromptInfo
 
 LAY_OUTS = {name: partial(screen_pages, profile=profile) for name, profile in hud.PROFILES.items()}
 LAY_OUTS["lines"] = partial(line_pages, max_chars=300)

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.errors import Conflict
+from gateway.base.errors import Conflict
 from gateway.mcp.allowance import Allowance
 from tests.support.gateway import TOKEN
 from tests.support.mcp import Agent

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.memories.keeper import HEADING
+from gateway.memories.service import HEADING
 from tests.support.agents import start_agent
 from tests.support.gateway import Gateway
 from tests.support.mcp import Agent, reachable

@@ -1,7 +1,7 @@
 import pytest
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.service import Speech
-from gateway.speech.settings import SpeechSettings
 from tests.support.sound import FLEET
 
 

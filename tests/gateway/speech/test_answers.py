@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from gateway.routing import Context, Kind, OpenPrompt, route
+from gateway.settings.speech import RemoteSettings
 from gateway.speech import whisper
 from gateway.speech.audio import RATE
 from gateway.speech.scores import Reading, scores
-from gateway.speech.settings import RemoteSettings
 from gateway.turns.hearing import is_sure, weigh
 from tests.support.sound import FLEET, NOISES, in_noise, load, noise, play, silence, wav
 

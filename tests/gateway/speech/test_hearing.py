@@ -6,11 +6,11 @@ import jiwer
 import numpy as np
 import pytest
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech import whisper
 from gateway.speech.audio import RATE, to_pcm
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.service import Clip
-from gateway.speech.settings import SpeechSettings
 from gateway.speech.vad import Detector
 from tests.support.sound import (
     FLEET,

@@ -5,10 +5,10 @@ import asyncio
 import numpy as np
 import pytest
 
+from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE, to_pcm
 from gateway.speech.errors import AudioTooLong, BadAudio, SpeechUnavailable
 from gateway.speech.recording import Recording
-from gateway.speech.settings import SpeechSettings
 from gateway.speech.worker import Urgency
 from tests.support.sound import load, noise, play, samples_of, silence, up_to_last_word
 from tests.support.tmux import until

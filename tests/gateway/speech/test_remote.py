@@ -2,9 +2,9 @@ import httpx
 import numpy as np
 import pytest
 
+from gateway.settings.speech import RemoteSettings
 from gateway.speech.audio import RATE
 from gateway.speech.remote import RETRY_SECONDS, Remote
-from gateway.speech.settings import RemoteSettings
 from tests.support import sound
 
 SERVER = RemoteSettings(url="http://gpu.test/v1/", model="large-v3", key="secret")

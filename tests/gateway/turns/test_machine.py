@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from gateway.journal import events as e
-from gateway.journal.records import Outcome, PromptInfo, Turn, TurnState
+from gateway.protocol import events as e
+from gateway.protocol.records import Outcome, PromptInfo, Turn, TurnState
 from gateway.turns.machine import IllegalStep, TurnOver, step
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -1,7 +1,7 @@
-from gateway.journal.events import TurnExcerpt, TurnProgress
-from gateway.settings import UpdateSettings
+from gateway.lens.wording import Wording
+from gateway.protocol.events import TurnExcerpt, TurnProgress
+from gateway.settings.tables import UpdateSettings
 from gateway.updates.progress import Narrator
-from gateway.updates.wording import Wording
 from relay import Agent, Retry, State
 
 ROUTINE = ("Let me run the tests.", "Bash(pytest -q)", "collected 42 items")

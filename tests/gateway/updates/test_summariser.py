@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hud
-from gateway.settings import SummarySettings
+from gateway.lens.wording import Wording
+from gateway.settings.tables import SummarySettings
 from gateway.updates.summariser import Summariser
-from gateway.updates.wording import Wording
 
 URL = "http://127.0.0.1:9/v1"
 REPLY = (

@@ -1,0 +1,1 @@
+"""Who may reach the gateway, and how: tokens, pairing, addresses and certificates."""

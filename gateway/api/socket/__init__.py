@@ -1,1 +1,0 @@
-"""`/ws`: audio and gestures up, events and screens down."""

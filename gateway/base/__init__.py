@@ -1,0 +1,1 @@
+"""What every layer may use: errors, folders, clocks and background loops."""

@@ -1,0 +1,1 @@
+"""What the gateway remembers of one client, for each way of talking to it."""

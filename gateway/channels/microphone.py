@@ -1,0 +1,206 @@
+"""One connection's recordings, from `start` to the stored turn."""
+
+import asyncio
+import itertools
+import time
+import uuid
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from gateway.api.errors import describe
+from gateway.base.errors import BadInput
+from gateway.channels.screens import Views
+from gateway.protocol import frames
+from gateway.protocol.records import InView
+from gateway.service import Gateway
+from gateway.speech.errors import AudioTooLong
+from gateway.speech.service import Recording, Transcript
+from gateway.turns.context import is_for_us
+from gateway.turns.runner import NewTurn
+
+FIRST_AUDIO_SECONDS = 1.5
+STALLED_SECONDS = 30.0
+MAX_UNHEARD = 8
+
+Send = Callable[[frames.Frame], None]
+
+
+class _Take:
+    """One utterance. From `begin` until it is over, its target is fixed and the lens stands still."""
+
+    def __init__(self, gateway: Gateway, device: str, turn_id: str, start: frames.Start, send: Send) -> None:
+        self.id = turn_id
+        self.in_view: InView | None = None
+        self._gateway = gateway
+        self._device = device
+        self._start = start
+        self._stillness = ExitStack()
+        self.recording: Recording = gateway.speech.listen(
+            start.rate,
+            hands_free=start.mode == "hands_free",
+            on_partial=lambda text: send(frames.Partial(turn=turn_id, text=text)),
+        )
+
+    def begin(self, views: Views | None) -> None:
+        if self.in_view is None:
+            start, in_view_finder = self._start, self._gateway.in_view_finder
+            if start.mode == "hands_free":
+                # One start covers many utterances, so the reports among the audio say what was in view.
+                self.in_view = in_view_finder.of(self._device, views.in_view if views else None)
+            else:
+                self.in_view = in_view_finder.of(self._device, start.saw_card, start.saw_prompt, start.age)
+            self._stillness.enter_context(self._gateway.devices.get(self._device).held())
+
+    def finish(self) -> asyncio.Task[Transcript]:
+        self._stillness.close()
+        return asyncio.create_task(self.recording.finish())
+
+    def abort(self) -> None:
+        self._stillness.close()
+        self.recording.abort()
+
+
+class Microphone:
+    def __init__(self, gateway: Gateway, device: str, send: Send, views: Views | None) -> None:
+        self._gateway = gateway
+        self._views = views
+        self._device = device
+        self._send = send
+        self._start = frames.Start()
+        self._ids: Iterator[str] = iter(())
+        self._take: _Take | None = None
+        self._heard_at: float | None = None
+        self._told_not_recording = False
+        self._watchers: list[asyncio.Task[None]] = []
+        self._overheard: list[asyncio.Task[None]] = []
+
+    def start(self, frame: frames.Start) -> None:
+        if self._take:
+            raise BadInput("already_recording", "a recording is open: send stop or abort first")
+        base = frame.id or uuid.uuid4().hex
+        hands_free = frame.mode == "hands_free"
+        self._start, self._heard_at, self._told_not_recording = frame, None, True
+        self._ids = (f"{base}-{number}" if hands_free else base for number in itertools.count(1))
+        take = self._next_take()
+        self._watch(self._expect_audio())
+        if hands_free:
+            self._watch(self._cut_utterances())
+        else:
+            take.begin(self._views)
+
+    def feed(self, pcm: bytes) -> None:
+        if self._take is None:
+            # Audio that was already on its way when a recording was refused gets no error for each frame.
+            if not self._told_not_recording:
+                self._told_not_recording = True
+                raise BadInput("not_recording", "audio arrived with no recording open: send start first")
+            return
+        if pcm:
+            self._heard_at = time.monotonic()
+        try:
+            self._take.recording.feed(pcm)
+        except AudioTooLong as error:
+            self._refuse(error)
+
+    async def stop(self) -> None:
+        if self._take is None:
+            raise BadInput("not_recording", "no recording is open")
+        if self._heard_at is None:
+            self._refuse(_no_audio())
+            return
+        await self._take.recording.settle()
+        take = self._close()
+        if take and self._start.mode != "hands_free":
+            await self._store(take, take.finish())
+        elif take:
+            self._overhear(take)
+
+    def abort(self) -> None:
+        """Half a note is never acted on; its client still has the whole, since nothing was acknowledged."""
+        if take := self._close():
+            take.abort()
+
+    def _next_take(self) -> _Take:
+        self._take = _Take(self._gateway, self._device, next(self._ids), self._start, self._send)
+        return self._take
+
+    def _close(self) -> _Take | None:
+        for watcher in self._watchers:
+            watcher.cancel()
+        take, self._take, self._watchers = self._take, None, []
+        return take
+
+    def _watch(self, watcher: Coroutine[Any, Any, None]) -> None:
+        self._watchers.append(asyncio.create_task(watcher))
+
+    def _refuse(self, error: Exception) -> None:
+        self._complain(error, self._take.id if self._take else None)
+        self.abort()
+
+    def _complain(self, error: Exception, turn_id: str | None) -> None:
+        _, problem = describe(error)
+        self._send(frames.Error(code=problem.code, message=problem.message, turn=turn_id))
+
+    async def _expect_audio(self) -> None:
+        await asyncio.sleep(FIRST_AUDIO_SECONDS)
+        # A hands-free client may send only when its own detector hears something.
+        if self._heard_at is not None and self._start.mode == "hands_free":
+            return
+        while self._heard_at is not None:
+            left = self._heard_at + STALLED_SECONDS - time.monotonic()
+            if left <= 0:
+                break
+            await asyncio.sleep(left)
+        self._refuse(_no_audio())
+
+    async def _cut_utterances(self) -> None:
+        while take := self._take:
+            await take.recording.speaking.wait()
+            take.begin(self._views)
+            await take.recording.ended.wait()
+            self._next_take().recording.feed(take.recording.rest())
+            self._overhear(take)
+
+    def _overhear(self, take: _Take) -> None:
+        self._overheard = [task for task in self._overheard if not task.done()]
+        if not take.recording.speaking.is_set():
+            take.abort()
+        elif len(self._overheard) >= MAX_UNHEARD:
+            take.abort()
+            self._complain(
+                BadInput("too_much_speech", "speech is arriving faster than it can be heard"), take.id
+            )
+        else:
+            take.begin(self._views)
+            earlier = self._overheard[-1:]
+            self._overheard.append(asyncio.create_task(self._judge(take, take.finish(), earlier)))
+
+    async def _judge(
+        self, take: _Take, hearing: asyncio.Task[Transcript], earlier: list[asyncio.Task[None]]
+    ) -> None:
+        await asyncio.wait([hearing, *earlier])
+        if error := hearing.exception():
+            self._complain(error if isinstance(error, Exception) else RuntimeError(error), take.id)
+            return
+        text, gateway = hearing.result().text, self._gateway
+        if await asyncio.to_thread(is_for_us, text, gateway.fleet.snapshot(), gateway.settings):
+            await self._store(take, hearing)
+        else:
+            self._send(frames.Ignored(text=text))
+
+    async def _store(self, take: _Take, hearing: asyncio.Task[Transcript]) -> None:
+        said = NewTurn(
+            id=take.id, audio=take.recording.wav(), device=self._device, in_view=take.in_view, hearing=hearing
+        )
+        try:
+            turn = await self._gateway.runner.submit(said)
+        except Exception as error:
+            hearing.cancel()
+            self._complain(error, take.id)
+        else:
+            self._send(frames.Stored(turn=turn.id, state=turn.state))
+
+
+def _no_audio() -> BadInput:
+    return BadInput("no_audio", "the recording started, but no audio is arriving: check the microphone")

@@ -1,0 +1,208 @@
+"""One device's view of one agent, as the messages that the app expects."""
+
+import hashlib
+import time
+import uuid
+from collections import deque
+
+from msgspec.structs import replace
+
+from gateway.api.errors import describe
+from gateway.base.errors import Conflict
+from gateway.fleet.fleet import prompt_info
+from gateway.lens.cards import turn_card
+from gateway.lens.dialogs import Asker, Message, drawable
+from gateway.protocol import events as e
+from gateway.protocol.records import SEND, Outcome, Turn
+from gateway.service import Gateway
+from relay import Agent, State
+
+# The session whose words are routed like any other speech. A new session is this one.
+EVERYONE = str(uuid.UUID(int=1, version=4))
+MAX_MESSAGES = 500
+_STATES = {State.WAITING: "awaiting", State.THINKING: "busy", State.COMPACTING: "busy"}
+_DIALOGS = ("permission_request", "user_question")
+
+
+def session_id(agent: Agent) -> str:
+    """From the pane and its process, so that a newcomer under an old name is another session."""
+    return str(uuid.UUID(bytes=hashlib.sha256(agent.pane.encode()).digest()[:16], version=4))
+
+
+def state_of(agent: Agent) -> str:
+    return "busy" if agent.retry and not agent.prompt else _STATES.get(agent.state, "idle")
+
+
+class TerminalSession:
+    def __init__(self, gateway: Gateway, device: str | None, session: str, provider: str) -> None:
+        self.id = session
+        self.provider = provider
+        self.asker = Asker()
+        self.streams = 0
+        # The app opens the stream only after it has sent a new session's first words.
+        self.resume_from: int | None = None
+        self.last_id = 0
+        self._gateway = gateway
+        self._device = device
+        self._log: deque[tuple[int, Message]] = deque(maxlen=MAX_MESSAGES)
+        self._state: str | None = None
+        self._dialog_id = 0
+        self._unseen_turn: tuple[int, Turn] | None = None
+        # The messages that may quote a memory.
+        self._private: set[int] = set()
+
+    @property
+    def agent(self) -> Agent | None:
+        return next((agent for agent in self._gateway.fleet.agents() if session_id(agent) == self.id), None)
+
+    @property
+    def state(self) -> str:
+        if agent := self.agent:
+            return state_of(agent)
+        turns = (entry.turn for entry in self._gateway.ledger.open.values())
+        working = (
+            t for t in turns if t.device == self._device and not (t.prompt or t.candidates is not None)
+        )
+        return "busy" if self.id == EVERYONE and any(working) else "idle"
+
+    def arrive(self) -> int:
+        """A viewer has opened the session. Returns the id after which its messages start."""
+        cursor = self.last_id if self.resume_from is None else self.resume_from
+        self.resume_from = self._state = None
+        self.asker.restart(time.monotonic())
+        if (agent := self.agent) and agent.prompt:
+            self._add("user_prompt", text=drawable(f"{agent.name} is waiting for you"))
+        return cursor
+
+    def take(self, cursor: int) -> list[tuple[int, Message]]:
+        """Messages for a viewer, who is taken to see them. A dialog that is over is never sent again."""
+        self._look()
+        now, agent = time.monotonic(), self.agent
+        if agent and (dialog := self.asker.due(agent.name, now)):
+            self._add(**dialog)
+            self._dialog_id = self.last_id
+        if self._unseen_turn and self._unseen_turn[0] > cursor:
+            self._gateway.devices.fetched(self._unseen_turn[1])
+            self._unseen_turn = None
+        current = self._dialog_id if self.asker.showing else None
+        return [(n, m) for n, m in self._log if n > cursor and (m["type"] not in _DIALOGS or n == current)]
+
+    def hear(self, event: e.Event, turn: Turn | None) -> None:
+        if isinstance(event, e.MemoryChanged) and event.deleted:
+            self._log = deque((item for item in self._log if item[0] not in self._private), MAX_MESSAGES)
+            self._private.clear()
+        elif self.id == EVERYONE:
+            if turn and turn.device == self._device:
+                self._tell_own(event, turn)
+        elif (agent := self.agent) and getattr(event, "agent", None) == agent.name:
+            self._tell(event, turn)
+
+    async def answer(self, said: str, *, permission: bool) -> None:
+        self._look()
+        agent = self.agent
+        try:
+            verdict = self.asker.answer(said, time.monotonic(), permission=permission)
+        except Conflict as error:
+            self._add("text_delta", text=f"{error.message}\n")
+            raise
+        label = said
+        if verdict and agent:
+            answering = self._gateway.runner.dispatcher.answering
+            try:
+                label = await answering.choose(
+                    self._device,
+                    agent,
+                    verdict.in_view,
+                    [verdict.choice],
+                    verdict.words,
+                    unread=verdict.unread,
+                )
+            except Exception as error:
+                self._add("error", message=drawable(describe(error)[1].message))
+                self.asker.restart(time.monotonic())
+                raise
+        if permission:
+            self._add_decision(agent, label, "allowed" if said == "allow" else "denied")
+        else:
+            self._add("question_answer", answers={"answer": drawable(label)})
+
+    def _look(self) -> None:
+        agent = self.agent
+        prompt = prompt_info(agent.prompt) if agent else None
+        if abandoned := self.asker.follow(agent.name if agent else "", prompt, time.monotonic()):
+            if abandoned.permission:
+                self._add_decision(agent, "answered elsewhere", "denied")
+            else:
+                self._add("question_answer", answers={"answer": "answered elsewhere"})
+        if self.state != self._state:
+            self._state = self.state
+            self._add("status", state=self._state, sessionId=self.id)
+
+    def _tell_own(self, event: e.Event, turn: Turn) -> None:
+        """The journal has only the gist of a turn about memories, and its speaker is to see the words."""
+        whole = self._gateway.ledger.with_words(turn)
+        if not isinstance(event, e.TurnEnded) or whole == turn:
+            self._tell(event, turn)
+            return
+        words, first = drawable(whole.transcript or ""), self.last_id + 1
+        self._tell(replace(event, text=whole.summary or ""), whole)
+        self._private = {
+            n for n, m in self._log if n in self._private or n >= first or m.get("text") == words
+        }
+
+    def _tell(self, event: e.Event, turn: Turn | None) -> None:
+        routed = self.id == EVERYONE
+        match event:
+            case e.TurnAccepted() if routed and event.text:
+                self._add("user_prompt", text=drawable(event.text))
+            case e.TurnRouted() if not routed and turn and turn.transcript:
+                self._add("user_prompt", text=drawable(turn.transcript))
+            case e.TurnWaiting() if event.prompt and not routed:
+                if event.awaiting is e.Awaiting.PANE:
+                    self._add("text_delta", text="Note held until the prompt is answered.\n")
+            case e.DeliveryConfirmed() | e.TurnProgress() | e.TurnExcerpt() | e.TurnWaiting():
+                self._add("text_delta", text=f"{drawable(event.text)}\n")
+            case e.TurnEnded():
+                self._add_result(event.text, event.outcome is Outcome.ANSWERED, turn)
+            case e.Alert(kind=e.AlertKind.DONE | e.AlertKind.ERROR):
+                self._add_result(event.text, event.kind is e.AlertKind.DONE, None)
+            case _:
+                return
+        if routed and turn and turn.summary == getattr(event, "text", None):
+            self._refer(turn)
+
+    def _refer(self, turn: Turn) -> None:
+        """Here a prompt never counts as shown: another can scroll in while the wearer is saying "yes"."""
+        lens = self._gateway.devices.get(self._device).lens
+        card = turn_card(turn) if turn.prompt or turn.intent == SEND else lens.front
+        if card and card.shows_prompt:
+            lens.seen_pages.sent(card, time.monotonic())
+            self._add("text_delta", text=drawable(f"To answer, open {card.agent} in the list.") + "\n")
+            self._unseen_turn = None
+        else:
+            self._unseen_turn = (self.last_id, turn)
+
+    def _add_result(self, text: str, success: bool, turn: Turn | None) -> None:
+        self._add("text_delta", text=f"{drawable(text)}\n")
+        self._add(
+            "result",
+            success=success,
+            text=drawable(text),
+            sessionId=self.id,
+            provider=self.provider,
+            costUsd=0,
+            turns=1,
+            durationMs=turn.timings.get("total", 0) if turn else 0,
+            inputTokens=0,
+            outputTokens=0,
+        )
+        # The app expects a status after every result.
+        self._state = None
+
+    def _add_decision(self, agent: Agent | None, summary: str, decision: str) -> None:
+        name = drawable(agent.name) if agent else ""
+        self._add("permission_result", toolName=name, summary=drawable(summary), decision=decision)
+
+    def _add(self, type: str, **fields: object) -> None:
+        self.last_id += 1
+        self._log.append((self.last_id, {"type": type, **fields}))

@@ -1,0 +1,1 @@
+"""Records, events and frames, which the server and its clients share."""

@@ -1,0 +1,141 @@
+"""The JSON frames of `/ws`, beside the journal's events."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from gateway.protocol.fields import Age, DeviceName, SawCard, SawPrompt, TurnId
+from gateway.protocol.records import TurnState
+
+
+class Frame(Struct, frozen=True, kw_only=True, tag_field="type"):
+    pass
+
+
+Name = Annotated[str, Meta(pattern=r"^[ -~]{1,20}\Z")]
+
+
+class GestureNames(Struct, frozen=True, kw_only=True):
+    """What the wearer does for each, in the words that the status line is to use."""
+
+    talk: Name
+    next: Name
+    select: Name
+    back: Name
+
+
+class Gesture(Frame, frozen=True, kw_only=True, tag="gesture"):
+    move: Literal["next", "previous", "select", "back"]
+
+
+class Drawn(Frame, frozen=True, kw_only=True, tag="drawn"):
+    """The wearer can see this view. Until then it does not count as shown."""
+
+    view: int
+
+
+class Hello(Frame, frozen=True, kw_only=True, tag="hello"):
+    token: str | None = None
+    profile: str | None = None
+    after: Annotated[int, Meta(ge=0)] | None = None
+    device: DeviceName | None = None
+    gestures: GestureNames | None = None
+    acks: bool = False
+    # For a display that is smaller than its profile.
+    width: Annotated[int, Meta(ge=1)] | None = None
+    lines: Annotated[int, Meta(ge=1)] | None = None
+
+
+class Start(Frame, frozen=True, kw_only=True, tag="start"):
+    id: TurnId | None = None
+    rate: int = 16_000
+    mode: Literal["hold", "tap", "hands_free"] = "hold"
+    saw_card: SawCard | None = None
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
+
+
+class Stop(Frame, frozen=True, kw_only=True, tag="stop"):
+    pass
+
+
+class Abort(Frame, frozen=True, kw_only=True, tag="abort"):
+    pass
+
+
+class Text(Frame, frozen=True, kw_only=True, tag="text"):
+    text: str
+    id: TurnId | None = None
+    saw_card: SawCard | None = None
+    saw_prompt: SawPrompt | None = None
+    age: Age | None = None
+
+
+class Page(Frame, frozen=True, kw_only=True, tag="page"):
+    move: Literal["next", "previous", "first"]
+
+
+class Ping(Frame, frozen=True, kw_only=True, tag="ping"):
+    """Comes straight back. A web page cannot see the socket's own pings."""
+
+
+ClientFrame = Start | Stop | Abort | Text | Page | Ping | Gesture | Drawn
+
+
+class Welcome(Frame, frozen=True, kw_only=True, tag="hello"):
+    """`last_seq` is the newest event in the journal."""
+
+    last_seq: int
+    device: str
+    profile: str | None
+
+
+class Topic(StrEnum):
+    FLEET = "fleet"
+    ANSWER = "answer"
+    AGENT = "agent"
+
+
+class Screen(Frame, frozen=True, kw_only=True, tag="screen"):
+    lines: list[str]
+    page: int
+    pages: int
+    agent: str | None = None
+    prompt_id: str | None = None
+
+
+class View(Screen, frozen=True, kw_only=True, tag="screen"):
+    """A numbered screen. `view` changes with everything but `read` and the status line under it."""
+
+    menu: Topic | None = None
+    view: int = 0
+    card: str = ""
+    read: bool = False
+    status: str = ""
+
+
+class Partial(Frame, frozen=True, kw_only=True, tag="partial"):
+    """The whole text so far. It may still change."""
+
+    turn: str
+    text: str
+
+
+class Stored(Frame, frozen=True, kw_only=True, tag="stored"):
+    """The acknowledgement: from here on the client need not keep the note."""
+
+    turn: str
+    state: TurnState
+
+
+class Ignored(Frame, frozen=True, kw_only=True, tag="ignored"):
+    """Hands-free speech that was not for murmux. It is not stored."""
+
+    text: str
+
+
+class Error(Frame, frozen=True, kw_only=True, tag="error"):
+    code: str
+    message: str
+    turn: str | None = None

@@ -1,0 +1,207 @@
+"""Remember, what do you know about, correct and forget, as turns that the gateway answers itself."""
+
+import re
+import sys
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+import hud
+from gateway.base.errors import Conflict
+from gateway.lens import consent
+from gateway.lens.cards import Asks, Card, Rank, kind_of, question_id
+from gateway.lens.pages import first_line
+from gateway.protocol.events import TurnEnded, TurnRouted
+from gateway.protocol.records import InView, Outcome, Turn
+from gateway.routing import Command, Context, Intent, Kind, route
+from gateway.routing.memory_requests import Request, Verb, confirmation_in, request_in
+from gateway.turns.parts import Parts
+from memory import SHARED, Match, Memory, Source
+
+MAX_CARDS = 100
+QUOTED_CHARS = 200
+CLEAR_LEAD = 0.1
+"""How far a memory must score above the next to be corrected unasked."""
+
+
+@dataclass
+class _Shown:
+    memory: Memory
+    device: str | None
+    asked: Card | None
+    """The question whether to forget it, while that is open."""
+
+
+@dataclass(frozen=True)
+class _MemoryReply:
+    gist: str
+    """All that the journal gets."""
+    words: str = ""
+    memory: Memory | None = None
+    to_forget: bool = False
+
+
+class MemoryCommands:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._memories = parts.memory
+        self._shown: OrderedDict[str | None, _Shown] = OrderedDict()
+
+    def move_on(self, device: str | None) -> None:
+        """Its user has spoken of something else, so a later "yes" deletes nothing."""
+        for earlier in self._shown.values():
+            earlier.asked = None if earlier.device == device else earlier.asked
+
+    async def take(
+        self,
+        turn: Turn,
+        intent: Intent,
+        in_view: InView,
+        agreed: bool | None,
+        *,
+        focus: str | None,
+        stale: bool,
+    ) -> bool:
+        """Whether the turn was about memories, and is now ended.
+
+        `intent` is what it is otherwise, and `agreed` what it says to a yes-or-no question.
+        """
+        words = turn.transcript or ""
+        request = request_in(words, self._parts.settings.speech.wake_phrase)
+        if in_view.question and kind_of(in_view.question) is Asks.FORGET:
+            plain = confirmation_in(words)
+            if (agreed := plain if plain is not None or request else agreed) is not None:
+                await self._routed(turn, "answers whether to forget")
+                await self._answer(turn, replace(in_view, seen=0) if stale else in_view, agreed)
+                return True
+        if intent.command not in (Command.MORE, Command.BACK, Command.AGAIN, Command.PAGE):
+            self.move_on(turn.device)
+        shown = self._shown.get(self._parts.devices.get(turn.device).lens.front.turn)
+        spoken_for = intent.kind in (Kind.ANSWER, Kind.PICK) or (
+            intent.kind is Kind.SEND and intent.addressed
+        )
+        if spoken_for or not (request and self._memories.settings.enabled):
+            return False
+        # "Forget about the tests" in a talk with an agent is for that agent.
+        elsewhere = bool(focus or in_view.prompt or (in_view.asks and in_view.agent))
+        if (elsewhere and not request.sure) or (stale and request.verb is not Verb.REMEMBER):
+            return False
+        found = await self._find(request, shown)
+        if not (found or request.sure):
+            return False
+        await self._routed(turn, f"a memory command: {request.verb}")
+        await self._end(turn, await self._reply(turn, request, found))
+        return True
+
+    async def _find(self, request: Request, shown: _Shown | None) -> Sequence[Memory]:
+        if request.verb is Verb.REMEMBER:
+            return []
+        if request.last:
+            return [shown.memory] if shown else []
+        async with self._memories.use() as store:
+            if request.about:
+                return await store.about(request.about)
+            return await store.similar(request.text)
+
+    async def _reply(self, turn: Turn, request: Request, found: Sequence[Memory]) -> _MemoryReply:
+        if request.verb is Verb.REMEMBER:
+            return await self._remember(turn, request)
+        if not found:
+            return _MemoryReply("No memory matches that.")
+        if request.verb is Verb.RECALL:
+            count = "1 memory:" if len(found) == 1 else f"{len(found)} memories:"
+            return _MemoryReply(
+                count,
+                " ".join(_quote(memory, 2000) for memory in found),
+                found[0] if len(found) == 1 else None,
+            )
+        if request.verb is Verb.FORGET:
+            whole = _quote(found[0], sys.maxsize)
+            return _MemoryReply("Forget this memory? Say yes or no.", whole, found[0], to_forget=True)
+        return await self._correct(turn, request, found)
+
+    async def _remember(self, turn: Turn, request: Request) -> _MemoryReply:
+        scope = self._scope(request.agent)
+        async with self._memories.use() as store:
+            saved = await store.save(request.text, scope, Source(turn=turn.id))
+        await self._memories.changed(saved.id)
+        similar = f" Similar, and also kept: {_quote(saved.neighbours[0])}" if saved.neighbours else ""
+        return _MemoryReply(
+            "Remembered." if saved.new else "Already remembered.", _quote(saved) + similar, saved
+        )
+
+    async def _correct(self, turn: Turn, request: Request, found: Sequence[Memory]) -> _MemoryReply:
+        old, text = found[0], request.text
+        scores = [memory.score for memory in found if isinstance(memory, Match)]
+        if len(scores) > 1 and scores[0] - scores[1] < CLEAR_LEAD:
+            return _MemoryReply(
+                "Nothing changed: several memories fit. Say more of the one you mean.",
+                " ".join(map(_quote, found)),
+            )
+        if text.isascii() and len(text.split()) < 3:
+            # A word or two replace the words that were named, never the whole memory.
+            named = re.compile(rf"(?<!\w){re.escape(request.about)}(?!\w)", re.IGNORECASE)
+            if not (re.search(r"\d", request.about) and named.search(old.text)):
+                return _MemoryReply("Nothing changed: say the whole corrected sentence.", _quote(old), old)
+            text = named.sub(lambda _: request.text.rstrip("."), old.text)
+        async with self._memories.use() as store:
+            new = await store.update(old.id, text=text, revision=old.revision, source=Source(turn=turn.id))
+        await self._memories.changed(new.id)
+        return _MemoryReply("Corrected.", f"{_quote(new)} It was: {_quote(old)}", new)
+
+    async def _answer(self, turn: Turn, in_view: InView, agreed: bool) -> None:
+        own = (shown for shown in self._shown.values() if shown.device == turn.device)
+        shown = next(
+            (shown for shown in own if shown.asked and shown.asked.question == in_view.question), None
+        )
+        if shown is None or shown.asked is None:
+            await self._end(turn, _MemoryReply("That question is closed. The memory is kept."))
+            return
+        if agreed:
+            try:
+                consent.require(in_view, shown.asked.question, consent.needs_for_own_question(agrees=True))
+            except Conflict as objection:
+                await self._parts.ask_again(turn, shown.asked, objection)
+                return
+        shown.asked = None
+        self._parts.devices.get(turn.device).lens.seen_pages.forget(in_view.question or "")
+        if agreed:
+            await self._memories.delete(shown.memory.id, revision=shown.memory.revision)
+        await self._end(turn, _MemoryReply("Forgotten." if agreed else "The memory is kept."))
+
+    def _scope(self, spoken: str) -> str:
+        if spoken.casefold() in ("", "me", "everyone", "all agents", "later", "next time", "the future"):
+            return SHARED
+        fleet, settings = self._parts.fleet, self._parts.settings
+        names = fleet.names()
+        meant = route(f"Tell {spoken} to go on", Context(names, aliases=settings.aliases_of(names)))
+        return fleet.named(meant.agent if meant.addressed and meant.agent else spoken).name
+
+    async def _routed(self, turn: Turn, reason: str) -> None:
+        await self._parts.ledger.record(turn.id, TurnRouted(intent=Kind.LOCAL.value, reason=reason))
+
+    async def _end(self, turn: Turn, reply: _MemoryReply) -> None:
+        parts = self._parts
+        card = Card(
+            rank=Rank.DONE,
+            text=f"{reply.gist} {reply.words}".strip(),
+            turn=turn.id,
+            asks=reply.to_forget,
+            private=reply.gist if reply.words else "",
+            question=question_id(Asks.FORGET, turn.id) if reply.to_forget else None,
+        )
+        if reply.memory:
+            self._shown[turn.id] = _Shown(reply.memory, turn.device, card if reply.to_forget else None)
+            if len(self._shown) > MAX_CARDS:
+                self._shown.popitem(last=False)
+        ended = TurnEnded(outcome=Outcome.ANSWERED, text=reply.gist)
+        with parts.devices.replying(turn.id, card):
+            await parts.ledger.end_privately(turn.id, ended, first_line(card, parts.wording.max_chars))
+
+
+def _quote(memory: Memory, chars: int = QUOTED_CHARS) -> str:
+    notes = [memory.source.label, None if memory.scope == SHARED else f"for {memory.scope}"]
+    aside = ", ".join(filter(None, notes))
+    return f'"{hud.cap(memory.text, chars)}"' + (f" ({aside})" if aside else "")
