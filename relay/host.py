@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from relay.errors import LinkLost, NoServer, PaneGone, TmuxRefused
 from relay.formats import CLIENT, CLOCK, ROW, Listing, Row, parse_listing
-from relay.link import Link
+from relay.link import HostLink
 from relay.machine import Machine
 from relay.pane import Pane
 from relay.processes import Found
@@ -40,7 +40,7 @@ class Host:
         self._machine, self._settings, self._profiles = machine, settings, profiles
         self._on_change = on_change
         self._stir = asyncio.Event()
-        self._link = Link(machine, self._printed, self._stir.set)
+        self._link = HostLink(machine, self._printed, self._stir.set)
         self._listing = Listing({}, 0, {})
         # What ran in each pane when `ps` was last asked, and the server's time then.
         self._identified: dict[str, tuple[str, int, str]] = {}

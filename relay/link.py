@@ -12,7 +12,7 @@ from relay.machine import Machine
 MAX_CLIENTS = 32
 
 
-class Link:
+class HostLink:
     def __init__(
         self, machine: Machine, on_output: Callable[[str], None], on_change: Callable[[], None]
     ) -> None:

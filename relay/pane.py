@@ -15,7 +15,7 @@ from relay.call_files import CallFiles
 from relay.control import command_line
 from relay.errors import LinkLost, PaneGone, RelayError, TmuxRefused
 from relay.formats import ROW, Row, parse_row, plain, unchanged
-from relay.link import Link
+from relay.link import HostLink
 from relay.machine import Machine
 from relay.processes import Found
 from relay.profile import Profile
@@ -46,7 +46,7 @@ class Pane:
         found: Found,
         profile: Profile,
         *,
-        link: Link,
+        link: HostLink,
         machine: Machine,
         on_change: Callable[["Pane"], None],
         on_doubt: Callable[[], None],

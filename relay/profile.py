@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from relay.profile_driving import Delivery, Keys, Process
+from relay.profile_driving import DeliveryRules, Keys, ProcessRules
 from relay.reading import InputMode, PromptKind, State, Subject
 
 Count = Annotated[int, Meta(ge=0, le=1000)]
@@ -29,7 +29,7 @@ class Region(StrEnum):
     UNFINISHED = "unfinished"
 
 
-class Role(StrEnum):
+class BlockRole(StrEnum):
     """What a block of the conversation is."""
 
     USER = "user"
@@ -107,7 +107,7 @@ class BlockRule(Section, frozen=True, kw_only=True):
     """Starts a block of the conversation. It runs until the next one starts."""
 
     name: str
-    role: Role
+    role: BlockRole
     # Matches from the start of a line up to where the text begins; may look at other lines.
     start: Regex
     # Used in place of `start` in a frame without colour.
@@ -117,7 +117,7 @@ class BlockRule(Section, frozen=True, kw_only=True):
     # Columns to drop from every line; by default, as many as `start` matched.
     indent: Count | None = None
     # The paragraph that it hangs from takes its role, if that paragraph has one of these.
-    claims: tuple[Role, ...] = ()
+    claims: tuple[BlockRole, ...] = ()
     # It continues a block of the same role.
     merge: bool = False
     # It is drawn on a background of its own, and ends where that does.
@@ -229,6 +229,6 @@ class Profile(Section, frozen=True, kw_only=True):
     prompts: tuple[PromptRule, ...] = ()
     calls: tuple[CallRule, ...] = ()
     answers: Answers = field(default_factory=Answers)
-    process: Process = field(default_factory=Process)
+    process: ProcessRules = field(default_factory=ProcessRules)
     keys: Keys = field(default_factory=Keys)
-    delivery: Delivery = field(default_factory=Delivery)
+    delivery: DeliveryRules = field(default_factory=DeliveryRules)

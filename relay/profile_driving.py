@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 
-class Process(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ProcessRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Names of the program, or of the script that an interpreter runs.
     names: tuple[str, ...] = ()
     # Searched in the path of that program or script, for those whose name says nothing.
@@ -34,7 +34,7 @@ class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ticks_done: tuple[str, ...] = ()
 
 
-class Delivery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class DeliveryRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # A note may go in while the agent works: with text in its box, no dialog takes the submit key.
     mid_turn: bool = False
     # `set_aside` has one slot, which the agent empties into the box after the next message.

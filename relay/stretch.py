@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 
 from relay.control import command_line
 from relay.errors import LinkLost, TmuxRefused
-from relay.link import Link
+from relay.link import HostLink
 from relay.screen.frame import MAX_ROWS
 
 _MARK = "@murmux-stretched"
@@ -23,7 +23,7 @@ _MAX_SIZE = 5000
 
 
 @contextlib.asynccontextmanager
-async def stretched(link: Link, tmux: str, pane: str, columns: int) -> AsyncIterator[None]:
+async def stretched(link: HostLink, tmux: str, pane: str, columns: int) -> AsyncIterator[None]:
     """`tmux` is that program's name on the host. Raises TmuxRefused if the window is stretched already."""
     async with link.resizing:
         described, *sizing = await link.run(
@@ -61,7 +61,7 @@ async def stretched(link: Link, tmux: str, pane: str, columns: int) -> AsyncIter
                 await asyncio.shield(link.run(put_back))
 
 
-async def _grow(link: Link, pane: str, columns: int) -> None:
+async def _grow(link: HostLink, pane: str, columns: int) -> None:
     sizes = "#{window_width} #{window_height} #{pane_width} #{pane_height}"
     for _ in range(_GROWTHS):
         said = await link.run(["display-message", "-p", "-t", pane, sizes])

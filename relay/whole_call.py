@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from relay.call_files import CallFiles
-from relay.calls.call import FILES, Arguments, Asked, Call, located, named_from
+from relay.calls.call import FILES, Arguments, Call, ShownCall, located, named_from
 from relay.calls.candidate import Candidate, files_of, worked_out
-from relay.calls.changes import Revision, asked_for
+from relay.calls.changes import FileChange, asked_for
 from relay.calls.from_screen import asked_in, is_plain
 from relay.calls.questions import with_recorded_options
 from relay.calls.tie import agreed, among_alike, fitting, is_about, is_part_of, same_words
@@ -43,7 +43,7 @@ class _Known(Struct, frozen=True):
     id: str
     question: str
     # None: it could not be read, and `part` is all there is to show.
-    asked: Asked | None
+    asked: ShownCall | None
     part: str
     # The calls that the dialog may be about, by id.
     calls: frozenset[str]
@@ -178,17 +178,23 @@ class WholeCall:
                 return more if more.whole or not excerpt.whole else excerpt
         return excerpt
 
-    async def _from_screen(self, excerpt: Excerpt, folder: str) -> Asked | None:
+    async def _from_screen(self, excerpt: Excerpt, folder: str) -> ShownCall | None:
         if (asked := asked_in(excerpt)) is None or asked.subject not in FILES:
             return asked
         path, name = located(asked.target, folder), named_from(asked.target, folder)
         # Codex calls a file that it would overwrite "added".
         if asked.subject is Subject.NEW_FILE and (old := (await self._files.contents([path])).get(path)):
-            return await asyncio.to_thread(asked_for, [Revision(name, old, asked.detail, name)])
+            return await asyncio.to_thread(asked_for, [FileChange(name, old, asked.detail, name)])
         return replace(asked, target=name)
 
     def _keep(
-        self, shown: Prompt, excerpt: Excerpt, asked: Asked | None, calls: frozenset[str], *, recorded: bool
+        self,
+        shown: Prompt,
+        excerpt: Excerpt,
+        asked: ShownCall | None,
+        calls: frozenset[str],
+        *,
+        recorded: bool,
     ) -> None:
         if asked and len(asked.detail) > MAX_DETAIL_CHARS:
             asked = None
@@ -222,7 +228,7 @@ def _is_view_of(excerpt: Excerpt, known: Excerpt) -> bool:
     return excerpt.subject is not Subject.OTHER and is_part_of(excerpt, known)
 
 
-def _says_the_same(one: Asked, other: Asked) -> bool:
+def _says_the_same(one: ShownCall, other: ShownCall) -> bool:
     return replace(one, detail="") == replace(other, detail="") and same_words(one.detail, other.detail)
 
 

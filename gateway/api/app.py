@@ -25,8 +25,8 @@ from gateway.api import (
     tokens,
     turns,
     web,
+    websocket,
 )
-from gateway.api import websocket as connection
 from gateway.api.bodies import MAX_JSON_BYTES, CheckedRequest
 from gateway.api.schema import SchemaPage
 from gateway.service import Gateway
@@ -46,7 +46,7 @@ SUBJECTS = (
     web,
     g2,
     openai_chat,
-    connection,
+    websocket,
 )
 
 

@@ -36,8 +36,8 @@ class InViewFinder:
         """The arguments are what the client says of the moment when its user began, as in the API."""
         lens, now = self._devices.get(device).lens, time.monotonic()
         began, late = now - (age or 0), age is not None
-        about, proof = _in_view(lens, saw_card, saw_prompt, now, began if late else None)
-        in_view = self._in_view(about)
+        about, proof = _card_in_view(lens, saw_card, saw_prompt, now, began if late else None)
+        in_view = self._resolve(about)
         if about.shown and in_view.question and in_view.question == about.question:
             in_view = replace(in_view, seen=lens.seen_pages.seen(in_view.question, began, proof, late=late))
         if not (in_view.question or in_view.asks):
@@ -50,7 +50,7 @@ class InViewFinder:
             guessed=late and proof is Proof.NONE and not in_view.asks,
         )
 
-    def _in_view(self, about: CardRef) -> InView:
+    def _resolve(self, about: CardRef) -> InView:
         in_view = InView(agent=about.agent, asks=about.asks, question=about.question)
         match about.question and kind_of(about.question):
             case Asks.PROMPT:
@@ -80,7 +80,7 @@ class InViewFinder:
         shown = {lens.about(now) for lens in self._devices.connected_lenses()}
         about, last = shown.pop() if len(shown) == 1 else CardRef(), own.front.agent
         busy_elsewhere = last not in (None, about.agent) and now - own.shown_at < OWN_CARD_LIFE
-        return self._in_view(about) if about.asks and not (about.question or busy_elsewhere) else None
+        return self._resolve(about) if about.asks and not (about.question or busy_elsewhere) else None
 
     def _waiting_prompt(self) -> InView | None:
         """A stray "yes" then brings the prompt to the lens, instead of going out as a note."""
@@ -90,7 +90,7 @@ class InViewFinder:
     def _waiting_note(self, device: str | None) -> InView | None:
         """And a stray name brings back "which agent?"."""
         own = (question for question, kept in self._devices.kept.items() if kept.device == device)
-        return next((self._in_view(CardRef(question=question)) for question in own), None)
+        return next((self._resolve(CardRef(question=question)) for question in own), None)
 
     def _hear(self, event: Event, _turn: Turn | None) -> None:
         if isinstance(event, PromptOpened):
@@ -103,7 +103,7 @@ def unseen_prompt(agent: str, prompt: PromptInfo) -> InView:
     return InView(agent=agent, question=prompt.id, prompt=prompt)
 
 
-def _in_view(
+def _card_in_view(
     lens: Lens, saw_card: str | None, saw_prompt: str | None, now: float, began: float | None
 ) -> tuple[CardRef, Proof]:
     """`began` is given for words that come late."""

@@ -55,7 +55,7 @@ class Listener(Protocol):
         """The text so far, with this phrase added."""
 
 
-class _Job(NamedTuple):
+class _PhraseJob(NamedTuple):
     text: asyncio.Task[str]
     """The whole note up to the end of this job's phrase."""
     ticket: Ticket
@@ -92,9 +92,9 @@ class Recording:
         self._rest = bytearray()
         self._stream, self._detector, self._segmenter = PcmStream(rate), Detector(), Segmenter(LIVE, OPENING)
         self._backlog: asyncio.Task[None] | None = None
-        self._phrases: list[_Job] = []
-        self._guess: _Job | None = None
-        self._preview: _Job | None = None
+        self._phrases: list[_PhraseJob] = []
+        self._guess: _PhraseJob | None = None
+        self._preview: _PhraseJob | None = None
         self._shown = ""
         self._closed = False
 
@@ -238,12 +238,12 @@ class Recording:
             job = self._start(phrase, Urgency.PHRASE)
         self._phrases.append(job)
 
-    def _start(self, phrase: Phrase, urgency: Urgency) -> _Job:
+    def _start(self, phrase: Phrase, urgency: Urgency) -> _PhraseJob:
         ticket = Ticket(urgency)
         earlier = self._phrases[-1].text if self._phrases else None
         task = asyncio.create_task(self._transcribe(earlier, phrase, ticket))
         task.add_done_callback(self._show)
-        return _Job(task, ticket, phrase.version, None if earlier else phrase)
+        return _PhraseJob(task, ticket, phrase.version, None if earlier else phrase)
 
     async def _transcribe(self, earlier: asyncio.Task[str] | None, phrase: Phrase, ticket: Ticket) -> str:
         before = await asyncio.shield(earlier) if earlier else ""

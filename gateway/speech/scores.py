@@ -13,12 +13,12 @@ MOST_READINGS = 12
 _MARKS = frozenset([*",.!?:;-，。！？", "..."])
 
 
-class Reading(NamedTuple):
+class Alternative(NamedTuple):
     text: str
     chance: float
 
 
-Scores = list[list[Reading]]
+Scores = list[list[Alternative]]
 """For each token of a text's words, the texts that the likeliest tokens in its place would make.
 
 The chances are shares of everything that Whisper can write there, so what they lack of 1 is "something else".
@@ -48,6 +48,6 @@ def scores(
             else:
                 # " post" for " Post" is still followed by "gres", but " approve" for " Appro" is the word.
                 after = tokens[at + 1 + rest_of_word :]
-            readings.append(Reading(spell([*tokens[:at], rival, *after]).strip(), float(chances[rival])))
+            readings.append(Alternative(spell([*tokens[:at], rival, *after]).strip(), float(chances[rival])))
         found.append(readings)
     return found

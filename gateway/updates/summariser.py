@@ -22,12 +22,12 @@ INSTRUCTIONS = (
 log = logging.getLogger(__name__)
 
 
-class _Message(msgspec.Struct):
+class _ModelMessage(msgspec.Struct):
     content: str
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _ModelMessage
 
 
 class _Completion(msgspec.Struct):

@@ -59,7 +59,7 @@ class Call(Struct, frozen=True, kw_only=True):
 Pending = dict[str, Call]
 
 
-class Asked(Struct, frozen=True):
+class ShownCall(Struct, frozen=True):
     """All that the user is shown of a call."""
 
     subject: Subject

@@ -6,11 +6,11 @@ from itertools import islice
 
 from msgspec import Struct
 
-from relay.calls.call import Asked, Change, Inexact
+from relay.calls.call import Change, Inexact, ShownCall
 from relay.reading import Subject
 
 
-class Revision(Struct, frozen=True):
+class FileChange(Struct, frozen=True):
     """A file before and after. None stands for no file."""
 
     name: str
@@ -36,7 +36,7 @@ def replacing(path: str, old: str, new: str, *, everywhere: bool) -> Change:
     return Change(path, apply)
 
 
-def asked_for(revisions: Sequence[Revision]) -> Asked:
+def asked_for(revisions: Sequence[FileChange]) -> ShownCall:
     first = revisions[0]
     notes = tuple(filter(None, map(_fate, revisions)))
     if len(revisions) > 1:
@@ -45,10 +45,10 @@ def asked_for(revisions: Sequence[Revision]) -> Asked:
             f"+++ {'/dev/null' if each.new is None else each.new_name}\n{_hunks(each)}"
             for each in revisions
         )
-        return Asked(Subject.EDIT, "".join(parts), ", ".join(each.name for each in revisions), notes)
+        return ShownCall(Subject.EDIT, "".join(parts), ", ".join(each.name for each in revisions), notes)
     if first.old is None:
-        return Asked(Subject.NEW_FILE, first.new or "", first.name)
-    return Asked(Subject.EDIT, _hunks(first), first.name, notes)
+        return ShownCall(Subject.NEW_FILE, first.new or "", first.name)
+    return ShownCall(Subject.EDIT, _hunks(first), first.name, notes)
 
 
 def lines_of(text: str | None) -> list[str]:
@@ -57,12 +57,12 @@ def lines_of(text: str | None) -> list[str]:
     return [f"{line}\n" for line in lines] + ([last] if last else [])
 
 
-def _fate(revision: Revision) -> str:
+def _fate(revision: FileChange) -> str:
     if revision.new is None:
         return f"deletes {revision.name}"
     return f"moves {revision.name} to {revision.new_name}" if revision.new_name != revision.name else ""
 
 
-def _hunks(revision: Revision) -> str:
+def _hunks(revision: FileChange) -> str:
     diff = islice(unified_diff(lines_of(revision.old), lines_of(revision.new)), 2, None)
     return "".join(line.removesuffix("\n") + "\n" for line in diff)

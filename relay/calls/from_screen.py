@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from relay.calls.call import FILES, Asked
+from relay.calls.call import FILES, ShownCall
 from relay.reading import Excerpt, Subject
 from relay.screen.frame import cells
 
@@ -25,11 +25,11 @@ def is_plain(excerpt: Excerpt) -> bool:
     return excerpt.whole and not excerpt.wrapped and not two_columns
 
 
-def asked_in(excerpt: Excerpt) -> Asked | None:
+def asked_in(excerpt: Excerpt) -> ShownCall | None:
     if not excerpt.whole:
         return None
     if excerpt.subject not in FILES:
-        return Asked(excerpt.subject, excerpt.text, excerpt.target)
+        return ShownCall(excerpt.subject, excerpt.text, excerpt.target)
     if not excerpt.target or not (rows := _rows(excerpt)):
         return None
     width = excerpt.sign_columns
@@ -37,10 +37,10 @@ def asked_in(excerpt: Excerpt) -> Asked | None:
     signs = {row.text[:width].strip() for row in rows}
     is_diff = signs <= {"", "+", "-"} and signs != {""}
     if counts_up and (excerpt.subject is Subject.NEW_FILE or not is_diff):
-        return Asked(Subject.NEW_FILE, "".join(f"{row.text}\n" for row in rows), excerpt.target)
+        return ShownCall(Subject.NEW_FILE, "".join(f"{row.text}\n" for row in rows), excerpt.target)
     if counts_up and signs == {"+"}:
-        return Asked(Subject.NEW_FILE, "".join(f"{row.text[width:]}\n" for row in rows), excerpt.target)
-    return Asked(Subject.EDIT, _hunks(rows, width), excerpt.target) if is_diff else None
+        return ShownCall(Subject.NEW_FILE, "".join(f"{row.text[width:]}\n" for row in rows), excerpt.target)
+    return ShownCall(Subject.EDIT, _hunks(rows, width), excerpt.target) if is_diff else None
 
 
 def _rows(excerpt: Excerpt) -> list[_Row]:

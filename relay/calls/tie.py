@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from relay.calls.call import FILES, Asked, words_in
+from relay.calls.call import FILES, ShownCall, words_in
 from relay.calls.candidate import Candidate, files_of
 from relay.calls.changes import lines_of
 from relay.calls.from_screen import SECOND_COLUMN
@@ -29,13 +29,13 @@ def fitting(candidates: Sequence[Candidate], excerpt: Excerpt) -> list[Candidate
     return found
 
 
-def agreed(found: Sequence[Candidate]) -> Asked | None:
+def agreed(found: Sequence[Candidate]) -> ShownCall | None:
     """What is asked, if it is the same whichever of them the dialog is about."""
     asked = {each.asked for each in found}
     return asked.pop() if len(asked) == 1 else None
 
 
-def among_alike(found: Sequence[Candidate], excerpt: Excerpt) -> Asked | None:
+def among_alike(found: Sequence[Candidate], excerpt: Excerpt) -> ShownCall | None:
     """Tells commands apart by their spaces. Where only their notes differ, it names each possibility."""
     if excerpt.subject is not Subject.COMMAND or not excerpt.whole:
         return None
@@ -63,7 +63,7 @@ def same_words(one: str, other: str) -> bool:
     return first == second
 
 
-def _fits(candidate: Candidate, asked: Asked, excerpt: Excerpt) -> bool:
+def _fits(candidate: Candidate, asked: ShownCall, excerpt: Excerpt) -> bool:
     shown = _key("".join(excerpt.rows))
     if excerpt.subject is Subject.COMMAND:
         return shown == _key(asked.detail) if excerpt.whole else bool(shown) and shown in _key(asked.detail)

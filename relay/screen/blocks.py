@@ -5,21 +5,21 @@ from textwrap import dedent
 
 from msgspec import Struct
 
-from relay.profile import BlockRule, Profile, Role
-from relay.screen.frame import Frame, indent_of
+from relay.profile import BlockRole, BlockRule, Profile
+from relay.screen.frame import ScreenText, indent_of
 from relay.screen.wrap import unwrap
 
 
 class Block(Struct):
     # None for lines whose beginning has scrolled away.
-    role: Role | None
+    role: BlockRole | None
     row: int
     indent: int
     lines: list[str]
     rule: BlockRule | None = None
 
 
-def find_starts(frame: Frame, profile: Profile) -> dict[int, tuple[BlockRule, int]]:
+def find_starts(frame: ScreenText, profile: Profile) -> dict[int, tuple[BlockRule, int]]:
     """For each row on which a block starts: the first rule that matches, and where the text begins."""
     text = "\n".join(frame.lines) + "\n"
     offsets = accumulate((len(line) + 1 for line in frame.lines), initial=0)
@@ -37,14 +37,14 @@ def find_starts(frame: Frame, profile: Profile) -> dict[int, tuple[BlockRule, in
     return starts
 
 
-def _is_faint(frame: Frame, row: int, column: int) -> bool:
+def _is_faint(frame: ScreenText, row: int, column: int) -> bool:
     for at in range(row, min(row + 2, len(frame.lines))):
         if text := frame.lines[at][column:]:
             return frame.style(at, column + indent_of(text)).faint
     return False
 
 
-def split_blocks(frame: Frame, starts: dict[int, tuple[BlockRule, int]], end: int) -> list[Block]:
+def split_blocks(frame: ScreenText, starts: dict[int, tuple[BlockRule, int]], end: int) -> list[Block]:
     """The blocks in the rows over `end`."""
     current = Block(None, 0, 0, [])
     blocks = [current]
@@ -67,7 +67,7 @@ def split_blocks(frame: Frame, starts: dict[int, tuple[BlockRule, int]], end: in
     return [block for block in blocks if any(block.lines)]
 
 
-def _shade_ends(frame: Frame, block: Block, row: int) -> bool:
+def _shade_ends(frame: ScreenText, block: Block, row: int) -> bool:
     if block.rule is None or not block.rule.shaded:
         return False
     shade = frame.style(block.row, block.indent).background
@@ -79,7 +79,7 @@ def _claim(parent: Block, block: Block) -> None:
     start = len(parent.lines)
     while start and parent.lines[start - 1]:
         start -= 1
-    if start == 0 and parent.role is Role.USER:
+    if start == 0 and parent.role is BlockRole.USER:
         return
     if taken := parent.lines[start:]:
         del parent.lines[start:]
@@ -87,7 +87,7 @@ def _claim(parent: Block, block: Block) -> None:
         block.indent = parent.indent
 
 
-def block_text(block: Block, frame: Frame, profile: Profile) -> str:
+def block_text(block: Block, frame: ScreenText, profile: Profile) -> str:
     """The block without its marker, its noise and its soft line breaks."""
     lines = [line for line in block.lines if not any(noise.search(line) for noise in profile.noise)]
     indent = block.indent
@@ -99,5 +99,7 @@ def block_text(block: Block, frame: Frame, profile: Profile) -> str:
     room = frame.width - profile.margin - indent
     item = block.rule.item if block.rule else None
     if item is None:
-        lines = unwrap(lines, room, profile.word_breaks, prose=block.role not in (Role.USER, Role.QUEUED))
+        lines = unwrap(
+            lines, room, profile.word_breaks, prose=block.role not in (BlockRole.USER, BlockRole.QUEUED)
+        )
     return dedent("\n".join(lines)).strip("\n")

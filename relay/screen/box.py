@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from relay.profile import BoxLayout, Draft, Profile
-from relay.screen.frame import Frame, cells, indent_of
+from relay.screen.frame import ScreenText, cells, indent_of
 from relay.screen.wrap import squash, unwrap
 
 _LINES_ABOVE = 5
@@ -27,7 +27,7 @@ class BoxText(Struct, frozen=True):
     wrapped: bool = False
 
 
-def find_box(frame: Frame, profile: Profile) -> Box | None:
+def find_box(frame: ScreenText, profile: Profile) -> Box | None:
     for layout in profile.boxes:
         tries = 0
         for row in reversed(range(len(frame.lines))):
@@ -46,7 +46,7 @@ def find_box(frame: Frame, profile: Profile) -> Box | None:
     return None
 
 
-def _top(frame: Frame, layout: BoxLayout, row: int) -> int | None:
+def _top(frame: ScreenText, layout: BoxLayout, row: int) -> int | None:
     if layout.above is None:
         return row
     above = "".join(line + "\n" for line in frame.lines[max(0, row - _LINES_ABOVE) : row])
@@ -56,14 +56,14 @@ def _top(frame: Frame, layout: BoxLayout, row: int) -> int | None:
     return row - above.count("\n", found.start("top" if found.groupdict().get("top") else 0))
 
 
-def _shade_begins(frame: Frame, row: int, column: int) -> bool:
+def _shade_begins(frame: ScreenText, row: int, column: int) -> bool:
     if row < 1:
         return False
     over, edge, text = (frame.style(at, column).background for at in (row - 1, row, row + 1))
     return over != edge == text
 
 
-def _bottom(frame: Frame, layout: BoxLayout, first: int, column: int) -> int | None:
+def _bottom(frame: ScreenText, layout: BoxLayout, first: int, column: int) -> int | None:
     for row in range(first + 1, len(frame.lines)):
         line = frame.lines[row]
         if layout.below.match(line) if layout.below else not line:
@@ -73,14 +73,14 @@ def _bottom(frame: Frame, layout: BoxLayout, first: int, column: int) -> int | N
     return None if layout.below else len(frame.lines)
 
 
-def _has_footer(frame: Frame, layout: BoxLayout, bottom: int) -> bool:
+def _has_footer(frame: ScreenText, layout: BoxLayout, bottom: int) -> bool:
     footer = [line for line in frame.lines[bottom:] if line]
     if len(footer) > layout.footer_lines:
         return False
     return layout.footer is None or layout.footer.search("\n".join(footer)) is not None
 
 
-def has_keyboard(frame: Frame, box: Box) -> bool:
+def has_keyboard(frame: ScreenText, box: Box) -> bool:
     """False when the cursor shows that keys would go somewhere else."""
     if not box.layout.cursor or frame.cursor is None or frame.cursor[1] in box.rows:
         return True
@@ -88,7 +88,7 @@ def has_keyboard(frame: Frame, box: Box) -> bool:
     return any(style.inverse for row in box.rows for _, style in frame.runs[row])
 
 
-def read_box(frame: Frame, box: Box, profile: Profile) -> BoxText:
+def read_box(frame: ScreenText, box: Box, profile: Profile) -> BoxText:
     rules = profile.draft
     lines = [frame.lines[row][box.column :] for row in box.rows]
     right = _right_edge(frame, box)
@@ -111,12 +111,12 @@ def read_box(frame: Frame, box: Box, profile: Profile) -> BoxText:
     return BoxText(draft or None, not (scrolled or tall or stands_in), len(joined) < len(lines))
 
 
-def _has_sides(frame: Frame, box: Box) -> bool:
+def _has_sides(frame: ScreenText, box: Box) -> bool:
     line = frame.lines[box.rows[0]].strip()
     return len(line) > 1 and line[0] == line[-1] and line[0] in "│┃"
 
 
-def _right_edge(frame: Frame, box: Box) -> int:
+def _right_edge(frame: ScreenText, box: Box) -> int:
     """A drawn edge gives the width of a box that is narrower than its pane."""
     edge = frame.lines[box.bottom] if box.bottom < len(frame.lines) else ""
     if edge.endswith(("─", "▀", "╯")):
@@ -124,7 +124,7 @@ def _right_edge(frame: Frame, box: Box) -> int:
     return cells(frame.lines[box.rows[0]]) if _has_sides(frame, box) else frame.width
 
 
-def _is_ghost(frame: Frame, box: Box, rules: Draft, lines: list[str]) -> bool:
+def _is_ghost(frame: ScreenText, box: Box, rules: Draft, lines: list[str]) -> bool:
     """Whether the whole text is the agent's own. Any text before the cursor was typed."""
     first = box.rows[0]
     at_start = frame.cursor == (box.column, first)
@@ -138,7 +138,7 @@ def _is_ghost(frame: Frame, box: Box, rules: Draft, lines: list[str]) -> bool:
     return known or (rules.empty_footer is not None and (at_start or bool(rules.empty_footer.search(footer))))
 
 
-def _without_dim_tail(frame: Frame, box: Box, lines: list[str]) -> list[str]:
+def _without_dim_tail(frame: ScreenText, box: Box, lines: list[str]) -> list[str]:
     """Drops a dim suggestion, which may begin under the drawn cursor."""
     seen_dim = False
     for index in reversed(range(len(lines))):
@@ -154,5 +154,5 @@ def _without_dim_tail(frame: Frame, box: Box, lines: list[str]) -> list[str]:
     return []
 
 
-def _is_before_cursor(frame: Frame, column: int, row: int) -> bool:
+def _is_before_cursor(frame: ScreenText, column: int, row: int) -> bool:
     return frame.cursor is not None and row == frame.cursor[1] and column < frame.cursor[0]

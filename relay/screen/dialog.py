@@ -7,12 +7,12 @@ from textwrap import dedent
 
 from msgspec import Struct
 
-from relay.profile import BlockRule, DialogLayout, Profile, PromptRule, Role
+from relay.profile import BlockRole, BlockRule, DialogLayout, Profile, PromptRule
 from relay.reading import ESCAPE, Excerpt, Option, Prompt, PromptKind
 from relay.screen.box import Box
 from relay.screen.excerpt import find_excerpt
-from relay.screen.frame import Frame, blank, cells
-from relay.screen.options import Menu, View, find_menu
+from relay.screen.frame import ScreenText, blank, cells
+from relay.screen.options import DialogText, OptionList, find_menu
 from relay.screen.wrap import squash, unwrap
 
 _RULE_LINE = re.compile(r" *+[─━╌▔╭╰▲▼][─━╌▔╮╯ ]*$")
@@ -21,7 +21,7 @@ _CLOSED = re.compile(" ?│.+│")
 _LINES_OVER_BOX = 4
 _APPROVALS = (PromptKind.PERMISSION, PromptKind.PLAN)
 # A dialog with any of these under it is history, or a quotation.
-_MOVED_ON = (Role.USER, Role.REPLY, Role.END, Role.INTERRUPTED, Role.ERROR)
+_MOVED_ON = (BlockRole.USER, BlockRole.REPLY, BlockRole.END, BlockRole.INTERRUPTED, BlockRole.ERROR)
 
 
 class Dialog(Struct, frozen=True):
@@ -31,7 +31,7 @@ class Dialog(Struct, frozen=True):
 
 
 def find_dialog(
-    frame: Frame, profile: Profile, box: Box | None, starts: dict[int, tuple[BlockRule, int]]
+    frame: ScreenText, profile: Profile, box: Box | None, starts: dict[int, tuple[BlockRule, int]]
 ) -> Dialog | None:
     for layout in profile.dialogs:
         over_box = box is not None and _waits_over(frame, layout, box)
@@ -51,31 +51,31 @@ def find_dialog(
     return None
 
 
-def _replaces(menu: Menu, box: Box) -> bool:
+def _replaces(menu: OptionList, box: Box) -> bool:
     """Whether what looked like an input box is over the options, or is one of them."""
     return menu.first >= box.bottom or (menu.first <= box.rows[0] <= menu.last and box.layout.above is None)
 
 
-def _is_row(line: str, menu: Menu) -> bool:
+def _is_row(line: str, menu: OptionList) -> bool:
     return any(row.button and line.endswith(row.label) for row in menu.rows)
 
 
-def _waits_over(frame: Frame, layout: DialogLayout, box: Box) -> bool:
+def _waits_over(frame: ScreenText, layout: DialogLayout, box: Box) -> bool:
     above = "\n".join(frame.lines[max(0, box.top - _LINES_OVER_BOX) : box.top])
     return layout.over_box is not None and layout.over_box.search(above) is not None
 
 
-def _view(frame: Frame, profile: Profile, layout: DialogLayout, end: int) -> View:
+def _view(frame: ScreenText, profile: Profile, layout: DialogLayout, end: int) -> DialogText:
     lines = frame.lines[:end]
     room = frame.width - layout.margin
     if layout.border:
         lines = [layout.border.sub(blank, line).rstrip() for line in lines]
         if closed := [line for line in frame.lines[:end] if _CLOSED.fullmatch(line)]:
             room = cells(closed[-1]) - layout.margin
-    return View(frame, lines, room, layout, profile.answers, profile.word_breaks)
+    return DialogText(frame, lines, room, layout, profile.answers, profile.word_breaks)
 
 
-def _top(frame: Frame, view: View, menu: Menu) -> tuple[int, bool]:
+def _top(frame: ScreenText, view: DialogText, menu: OptionList) -> tuple[int, bool]:
     """The dialog's first row, and whether that is really its beginning."""
     layout = view.layout
     top = menu.first
@@ -88,7 +88,9 @@ def _top(frame: Frame, view: View, menu: Menu) -> tuple[int, bool]:
     return top, top > 0
 
 
-def _prompt(view: View, profile: Profile, menu: Menu, top: int, *, whole: bool, focused: bool) -> Prompt:
+def _prompt(
+    view: DialogText, profile: Profile, menu: OptionList, top: int, *, whole: bool, focused: bool
+) -> Prompt:
     text = "\n".join(view.lines[top:])
     rule = next((rule for rule in profile.prompts if rule.match.search(text)), None)
     kind = rule.kind if rule else PromptKind.OTHER

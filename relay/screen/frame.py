@@ -49,7 +49,7 @@ PLAIN = Style()
 Runs = list[tuple[int, Style]]
 
 
-class Frame(Struct, frozen=True):
+class ScreenText(Struct, frozen=True):
     lines: list[str]
     # For each line, the offsets at which its style changes.
     runs: list[Runs]
@@ -79,7 +79,7 @@ class Frame(Struct, frozen=True):
         return found
 
 
-def parse_frame(capture: Capture, profile: Profile) -> Frame:
+def parse_frame(capture: Capture, profile: Profile) -> ScreenText:
     raw = _CONTROL.sub("", capture.screen[-_MAX_CHARS:]).replace("\xa0", " ")
     rows = _OTHER_ESCAPE.sub("", raw).removesuffix("\n").split("\n")
     height = len(rows)
@@ -96,10 +96,10 @@ def parse_frame(capture: Capture, profile: Profile) -> Frame:
     if capture.cursor_x is not None and capture.cursor_y is not None:
         cursor = (capture.cursor_x, capture.cursor_y - dropped)
     coloured = any(style != PLAIN for line in runs for _, style in line)
-    return Frame([line.rstrip() for line in lines], runs, width, height, coloured, cursor, text)
+    return ScreenText([line.rstrip() for line in lines], runs, width, height, coloured, cursor, text)
 
 
-def without_overlays(frame: Frame, profile: Profile) -> Frame:
+def without_overlays(frame: ScreenText, profile: Profile) -> ScreenText:
     lines = frame.lines
     for overlay in profile.overlays:
         lines = [overlay.sub(blank, line).rstrip() for line in lines]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from relay.profile import Answers, DialogLayout
 from relay.reading import Option
-from relay.screen.frame import Frame, indent_of
+from relay.screen.frame import ScreenText, indent_of
 from relay.screen.wrap import joint, squash
 
 _NUMBERED = re.compile(r" *+(?:(?P<mark>[^\w\s]) *+)?(?P<number>\d{1,3})\.(?: ++|$)")
@@ -23,16 +23,16 @@ _MAX_STEP = 14
 _MAX_UNDER = 18
 
 
-class Menu(Struct, frozen=True):
+class OptionList(Struct, frozen=True):
     first: int
     last: int
     rows: list[Option]
 
 
-class View(Struct, frozen=True):
+class DialogText(Struct, frozen=True):
     """A frame with a dialog's side borders blanked."""
 
-    frame: Frame
+    frame: ScreenText
     lines: list[str]
     room: int
     layout: DialogLayout
@@ -40,7 +40,7 @@ class View(Struct, frozen=True):
     breaks: re.Pattern[str] | None
 
 
-def find_menu(view: View) -> Menu | None:
+def find_menu(view: DialogText) -> OptionList | None:
     return {"numbered": _numbered, "list": _list, "row": _row, "enter": _enter}[view.layout.style](view)
 
 
@@ -49,7 +49,7 @@ def _found(pattern: re.Pattern[str] | None, text: str) -> bool:
 
 
 def _option(
-    view: View,
+    view: DialogText,
     label: str,
     *,
     selected: bool,
@@ -91,7 +91,7 @@ def _numbered_rows(lines: list[str]) -> list[tuple[int, re.Match[str]]]:
     return run[::-1]
 
 
-def _numbered(view: View) -> Menu | None:
+def _numbered(view: DialogText) -> OptionList | None:
     run = _numbered_rows(view.lines)
     if not run:
         return None
@@ -113,10 +113,10 @@ def _numbered(view: View) -> Menu | None:
     hinted = _found(view.layout.hint, "\n".join(under))
     if not hinted and not (len(rows) > 1 and any(option.selected for option in rows)):
         return None
-    return Menu(run[0][0], run[-1][0], rows)
+    return OptionList(run[0][0], run[-1][0], rows)
 
 
-def _button(view: View, line: str) -> Option | None:
+def _button(view: DialogText, line: str) -> Option | None:
     text = line.strip()
     selected = _found(view.layout.selector, text[:1])
     label = text[1:].strip() if selected else text
@@ -125,7 +125,7 @@ def _button(view: View, line: str) -> Option | None:
     )
 
 
-def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
+def _label(view: DialogText, row: int, end: int, column: int) -> tuple[str, str]:
     """An option's label, and the description that stands beside or under it."""
     previous = view.lines[row]
     label, *beside = _GAP.split(previous[column:], maxsplit=1)
@@ -157,12 +157,12 @@ def _label(view: View, row: int, end: int, column: int) -> tuple[str, str]:
     return label, squash("".join(description))
 
 
-def _turns_faint(view: View, row: int, start: int) -> bool:
+def _turns_faint(view: DialogText, row: int, start: int) -> bool:
     frame = view.frame
     return frame.style(row, start).faint and not frame.style(row - 1, len(view.lines[row - 1]) - 1).faint
 
 
-def _odd_one(view: View, places: list[tuple[int, int]]) -> int | None:
+def _odd_one(view: DialogText, places: list[tuple[int, int]]) -> int | None:
     """Which place is highlighted: the only one whose background is not that of the panel around it."""
     frame = view.frame
     backgrounds = [frame.style(row, column).background for row, column in places]
@@ -172,7 +172,7 @@ def _odd_one(view: View, places: list[tuple[int, int]]) -> int | None:
     return odd[0] if len(odd) == 1 else None
 
 
-def _list(view: View) -> Menu | None:
+def _list(view: DialogText) -> OptionList | None:
     """Options without numbers: the paragraph that holds the selector, with key hints under it."""
     lines = view.lines
     marked = (
@@ -200,26 +200,28 @@ def _list(view: View) -> Menu | None:
     for at, end in pairwise([*starts, last + 1]):
         label, description = _label(view, at, end, column)
         rows.append(_option(view, label, selected=at == row, description=description))
-    return Menu(first, last, rows)
+    return OptionList(first, last, rows)
 
 
-def _last_rows(view: View) -> list[int]:
+def _last_rows(view: DialogText) -> list[int]:
     return [row for row, line in enumerate(view.lines) if line][:-5:-1]
 
 
-def _row(view: View) -> Menu | None:
+def _row(view: DialogText) -> OptionList | None:
     """Options side by side on one line."""
     for row in _last_rows(view):
         found = view.layout.row.match(view.lines[row]) if view.layout.row else None
         if found and (labels := list(_CELL.finditer(found[0]))):
             chosen = _odd_one(view, [(row, label.start()) for label in labels])
-            return Menu(row, row, [_option(view, at[0], selected=n == chosen) for n, at in enumerate(labels)])
+            return OptionList(
+                row, row, [_option(view, at[0], selected=n == chosen) for n, at in enumerate(labels)]
+            )
     return None
 
 
-def _enter(view: View) -> Menu | None:
+def _enter(view: DialogText) -> OptionList | None:
     """No options, only a hint that Enter submits what is shown."""
     for row in _last_rows(view):
         if _found(view.layout.hint, view.lines[row]):
-            return Menu(row, row, [Option(label="Submit", selected=True, means="yes")])
+            return OptionList(row, row, [Option(label="Submit", selected=True, means="yes")])
     return None

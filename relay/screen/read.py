@@ -10,7 +10,7 @@ from relay.screen.blocks import find_starts, split_blocks
 from relay.screen.box import Box, BoxText, find_box, has_keyboard, read_box
 from relay.screen.conversation import Conversation, read_conversation
 from relay.screen.dialog import Dialog, find_dialog, prompt_id
-from relay.screen.frame import MAX_COLUMNS, Frame, parse_frame, without_overlays
+from relay.screen.frame import MAX_COLUMNS, ScreenText, parse_frame, without_overlays
 from relay.screen.shell import ends_in_shell_prompt, is_shell
 from relay.screen.wrap import squash
 
@@ -94,7 +94,7 @@ def guess_profile(capture: Capture, profiles: Mapping[str, Profile]) -> Profile:
     return max(profiles.values(), key=fit)
 
 
-def _gone(capture: Capture, frame: Frame, box: Box | None, tail: list[str]) -> str | None:
+def _gone(capture: Capture, frame: ScreenText, box: Box | None, tail: list[str]) -> str | None:
     if capture.command:
         return "shell-command" if is_shell(capture.command) else None
     under = [line for line in frame.lines[box.bottom :] if line] if box else tail[-3:]
@@ -102,7 +102,7 @@ def _gone(capture: Capture, frame: Frame, box: Box | None, tail: list[str]) -> s
 
 
 def _regions(
-    capture: Capture, frame: Frame, box: Box | None, talk: Conversation, tail: list[str]
+    capture: Capture, frame: ScreenText, box: Box | None, talk: Conversation, tail: list[str]
 ) -> dict[Region, str]:
     above = [line for line in frame.lines[: box.top] if line][-_ABOVE_LINES:] if box else []
     return {
@@ -120,7 +120,7 @@ def _regions(
     }
 
 
-def _left_of_cursor(frame: Frame) -> str:
+def _left_of_cursor(frame: ScreenText) -> str:
     if frame.cursor is None or not 0 <= frame.cursor[1] < len(frame.lines):
         return ""
     column = max(0, min(frame.cursor[0], MAX_COLUMNS))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay.link import Link
+from relay.link import HostLink
 from relay.machine import Machine
 from relay.stretch import stretched
 from tests.support.tmux import until
@@ -10,7 +10,7 @@ from tests.support.tmux import until
 
 @pytest.fixture
 async def link(tmux, pane):
-    link = Link(Machine(tmux.socket, 30), lambda _: None, lambda: None)
+    link = HostLink(Machine(tmux.socket, 30), lambda _: None, lambda: None)
     await link.connect()
     yield link
     await link.aclose()

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from relay import load_profiles
-from relay.profile_driving import Delivery, Keys, Process
+from relay.profile_driving import DeliveryRules, Keys, ProcessRules
 from tests.support.tmux import wait_for
 
 PROGRAM = Path(__file__).with_name("fake_agent.py")
@@ -18,8 +18,8 @@ PROGRAM = Path(__file__).with_name("fake_agent.py")
 
 def fake_profiles():
     profiles = load_profiles()
-    driving = {"process": Process(names=("fake_agent",)), "keys": Keys(erase=("C-u", "BSpace"))}
-    return profiles | {"fake": replace(profiles["claude"], name="fake", delivery=Delivery(), **driving)}
+    driving = {"process": ProcessRules(names=("fake_agent",)), "keys": Keys(erase=("C-u", "BSpace"))}
+    return profiles | {"fake": replace(profiles["claude"], name="fake", delivery=DeliveryRules(), **driving)}
 
 
 class Fake:

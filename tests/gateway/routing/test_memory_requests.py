@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from gateway.base import quoting
-from gateway.routing import memory_requests as spoken
 from gateway.routing.memory_requests import request_in
 
 

@@ -7,7 +7,7 @@ from gateway.routing import Context, Kind, OpenPrompt, route
 from gateway.settings.speech import RemoteSettings
 from gateway.speech import whisper
 from gateway.speech.audio import RATE
-from gateway.speech.scores import Reading, scores
+from gateway.speech.scores import Alternative, scores
 from gateway.turns.hearing import is_sure, weigh
 from tests.support.sound import FLEET, NOISES, in_noise, load, noise, play, silence, wav
 
@@ -47,7 +47,7 @@ def told(speech_with, respx_mock, monkeypatch):
 
 
 def place(*readings):
-    return [Reading(*reading) for reading in readings]
+    return [Alternative(*reading) for reading in readings]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relay.calls import opencode
-from relay.calls.call import Asked, Call, command_notes
+from relay.calls.call import Call, ShownCall, command_notes
 from relay.calls.candidate import worked_out
 from relay.calls.changes import replacing, writing
 from relay.calls.claude import ClaudeCalls
@@ -95,8 +95,8 @@ def test_all_that_bears_on_a_command_is_noted(arguments, notes):
 
 
 def test_a_write_is_a_new_file_or_an_edit():
-    assert changed([writing("/shop/a", "x\ty")], a=None) == Asked(Subject.NEW_FILE, "x\ty", "a")
-    assert changed([writing("a", "new\n")], a="old\n") == Asked(
+    assert changed([writing("/shop/a", "x\ty")], a=None) == ShownCall(Subject.NEW_FILE, "x\ty", "a")
+    assert changed([writing("a", "new\n")], a="old\n") == ShownCall(
         Subject.EDIT, "@@ -1 +1 @@\n-old\n+new\n", "a"
     )
     assert changed([writing("a", "unreadable before")]) is None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relay.calls.call import Asked
+from relay.calls.call import ShownCall
 from relay.calls.candidate import worked_out
 from relay.calls.changes import replacing, writing
 from relay.calls.from_screen import asked_in, is_plain
@@ -48,7 +48,7 @@ def test_a_command_that_is_all_on_screen_is_not_taken_for_a_longer_one(agent):
 def test_a_file_is_tied_by_its_name_and_its_numbered_lines(agent):
     name, right = f"{agent}/call_file_tall_w70", change(writing("src/cart.py", tall_file()))
     wrong = [writing("src/till.py", tall_file()), writing("src/cart.py", f"import os\n{tall_file()}")]
-    assert agreed(found(name, *map(change, wrong), right)) == Asked(
+    assert agreed(found(name, *map(change, wrong), right)) == ShownCall(
         Subject.NEW_FILE, tall_file(), "src/cart.py"
     )
 
