@@ -8,7 +8,7 @@ from gateway.base import quoting
 from gateway.routing.memory_requests import request_in
 
 
-@pytest.mark.parametrize("module", [spoken, quoting])
+@pytest.mark.parametrize("module", [memory_requests, quoting])
 def test_the_examples_hold(module):
     result = doctest.testmod(module)
     assert result.attempted
