@@ -1,6 +1,5 @@
 """The one place where an exception becomes a status and an error body."""
 
-import logging
 from http import HTTPStatus
 from typing import Any
 
@@ -10,6 +9,7 @@ from msgspec import Struct
 
 from gateway.api.bodies import MAX_JSON_BYTES, too_large
 from gateway.base.errors import GatewayError
+from gateway.channels.problems import problem_of
 from gateway.protocol.records import Problem
 from gateway.speech.errors import AudioTooLong, BadAudio, SpeechError
 from relay import BadChoice, BadText, PaneGone, PromptGone, RelayError
@@ -22,8 +22,6 @@ _STATUSES: tuple[tuple[tuple[type[Exception], ...], int], ...] = (
     ((RelayError,), 502),
 )
 
-log = logging.getLogger(__name__)
-
 
 class ErrorBody(Struct):
     error: Problem
@@ -31,10 +29,7 @@ class ErrorBody(Struct):
 
 def describe(error: Exception) -> tuple[int, Problem]:
     if isinstance(error, GatewayError):
-        return error.status, Problem(error.code, error.message)
-    if isinstance(error, SpeechError | RelayError):
-        status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
-        return status, Problem(error.code, str(error))
+        return error.status, problem_of(error)
     if isinstance(error, HTTPException) and error.status_code == 413:
         return describe(too_large(MAX_JSON_BYTES))
     # Litestar counts a client that left mid-upload as a fault of the server, and gives it no type of its own.
@@ -44,8 +39,7 @@ def describe(error: Exception) -> tuple[int, Problem]:
         faults = error.extra if isinstance(error.extra, list) else []
         places = "; ".join(f"{fault.get('key', 'body')}: {fault.get('message')}" for fault in faults)
         return error.status_code, Problem(HTTPStatus(error.status_code).name.lower(), places or error.detail)
-    log.error("a request failed", exc_info=error)
-    return 500, Problem("internal_error", "the gateway failed: see its log")
+    return next((status for kinds, status in _STATUSES if isinstance(error, kinds)), 500), problem_of(error)
 
 
 def respond(_request: Request[Any, Any, Any], error: Exception) -> Response[ErrorBody]:

@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 import hud
-from gateway.api.errors import describe
 from gateway.base.errors import BadInput
 from gateway.base.pulse import wait_for
+from gateway.channels.problems import problem_of
 from gateway.channels.screens import TICK_SECONDS, Views, replaced
 from gateway.fleet.fleet import prompt_info
 from gateway.lens import menus
@@ -222,7 +222,7 @@ class Gestures:
                     text = f'{agent.name}: answered "{label}"'
                     self._show(Card(rank=Rank.RECEIPT, text=text, agent=agent.name))
             except Exception as error:
-                text = f"{in_view.agent or 'murmux'}: {describe(error)[1].message}"
+                text = f"{in_view.agent or 'murmux'}: {problem_of(error).message}"
                 self._show(Card(rank=Rank.ERROR, text=text, agent=in_view.agent))
 
     def _open(self, menu: Menu, in_view: InView) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from gateway.api.errors import describe
 from gateway.base.errors import BadInput
+from gateway.channels.problems import problem_of
 from gateway.channels.screens import Views
 from gateway.protocol import frames
 from gateway.protocol.records import InView
@@ -139,7 +139,7 @@ class Microphone:
         self.abort()
 
     def _complain(self, error: Exception, turn_id: str | None) -> None:
-        _, problem = describe(error)
+        problem = problem_of(error)
         self._send(frames.Error(code=problem.code, message=problem.message, turn=turn_id))
 
     async def _expect_audio(self) -> None:

@@ -7,8 +7,8 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from gateway.api.errors import describe
 from gateway.base.errors import Conflict
+from gateway.channels.problems import problem_of
 from gateway.fleet.fleet import prompt_info
 from gateway.lens.cards import turn_card
 from gateway.lens.dialogs import Asker, Message, drawable
@@ -118,7 +118,7 @@ class TerminalSession:
                     unread=verdict.unread,
                 )
             except Exception as error:
-                self._add("error", message=drawable(describe(error)[1].message))
+                self._add("error", message=drawable(problem_of(error).message))
                 self.asker.restart(time.monotonic())
                 raise
         if permission:
