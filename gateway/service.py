@@ -86,7 +86,15 @@ class Gateway:
             memory=self.memory,
             desktop=self.desktop,
         )
-        self.mail = Mail(parts, data.path / "mail.json")
+        self.mail = Mail(
+            journal,
+            self.ledger,
+            relay,
+            self.fleet,
+            self.announcer,
+            data.path / "mail.json",
+            hold_seconds=settings.turns.hold_seconds,
+        )
         self.runner = Runner(parts, self.speech)
         journal.listen(self.latest.hear)
         self.guesses = Guesses()

@@ -13,9 +13,12 @@ from gateway.base.errors import Conflict, Unavailable
 from gateway.base.folders import write_whole
 from gateway.base.pulse import Pulse, wait_for
 from gateway.base.quoting import quoted
+from gateway.fleet.fleet import Fleet
+from gateway.journal.journal import Journal
 from gateway.protocol.events import AlertKind, MailEnded, MailLeft
-from gateway.turns.parts import Parts
-from relay import Agent, Bookmark, NotSent, RelayError, State, Uncertain
+from gateway.turns.ledger import Ledger
+from gateway.updates.announcer import Announcer
+from relay import Agent, Bookmark, NotSent, Relay, RelayError, State, Uncertain
 
 MAX_LETTERS = 100
 LOOK_SECONDS = 1.0
@@ -47,8 +50,23 @@ class _NotNow(Exception):
 
 
 class Mail:
-    def __init__(self, parts: Parts, path: Path) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        journal: Journal,
+        ledger: Ledger,
+        relay: Relay,
+        fleet: Fleet,
+        announcer: Announcer,
+        path: Path,
+        *,
+        hold_seconds: float,
+    ) -> None:
+        self._journal = journal
+        self._ledger = ledger
+        self._relay = relay
+        self._fleet = fleet
+        self._announcer = announcer
+        self._hold_seconds = hold_seconds
         self._path = path
         self._letters: dict[str, Letter] | None = None
         self._writing = asyncio.Lock()
@@ -72,13 +90,11 @@ class Mail:
             own=own,
         )
         await asyncio.shield(self._put(letter.id, letter))
-        await self._parts.journal.announce(
-            MailLeft(mail=letter.id, sender=sender, agent=agent.name, text=text)
-        )
+        await self._journal.announce(MailLeft(mail=letter.id, sender=sender, agent=agent.name, text=text))
         self._arrived.fire()
 
     async def run(self) -> None:
-        await self._parts.relay.scanned.wait()
+        await self._relay.scanned.wait()
         while True:
             arrived, letters = self._arrived.next(), await self._waiting()
             first_for_pane = {letter.pane: letter for letter in reversed(letters)}
@@ -87,26 +103,25 @@ class Mail:
             await wait_for(arrived, LOOK_SECONDS if letters else None)
 
     async def _try(self, letter: Letter) -> None:
-        parts = self._parts
         if letter.started:
             # Half a message left in the box would pass for the user's draft.
             with suppress(RelayError):
-                await parts.relay.recover(letter.pane, letter.payload, Bookmark())
+                await self._relay.recover(letter.pane, letter.payload, Bookmark())
             await self._end(letter, "uncertain", "may not have arrived: the gateway stopped as it was typed")
         elif self._is_overdue(letter):
             await self._end(letter, "timed_out", "was dropped: it was never idle")
-        elif parts.fleet.at(letter.pane) is None and not parts.relay.problems():
+        elif self._fleet.at(letter.pane) is None and not self._relay.problems():
             await self._end(letter, "failed", "was dropped: it has exited")
         elif self._is_free(letter.pane):
             await self._deliver(letter)
 
     def _is_overdue(self, letter: Letter) -> bool:
-        return time.time() - letter.at > self._parts.settings.turns.hold_seconds
+        return time.time() - letter.at > self._hold_seconds
 
     def _is_free(self, pane: str) -> bool:
         """The wearer's notes go first."""
-        agent = self._parts.fleet.at(pane)
-        noted = any(entry.internals.pane == pane for entry in self._parts.ledger.open.values())
+        agent = self._fleet.at(pane)
+        noted = any(entry.internals.pane == pane for entry in self._ledger.open.values())
         return agent is not None and agent.state is State.IDLE and not (agent.draft or noted)
 
     async def _deliver(self, letter: Letter) -> None:
@@ -123,7 +138,7 @@ class Mail:
                 raise NotSent("it waited for too long behind a dialog")
 
         try:
-            await self._parts.relay.deliver(
+            await self._relay.deliver(
                 letter.pane, letter.payload, on_hold=give_way, before_keys=before_keys, in_time=in_time
             )
         except _NotNow:
@@ -137,13 +152,11 @@ class Mail:
 
     async def _end(self, letter: Letter, outcome: str, trouble: str) -> None:
         await self._put(letter.id, None)
-        await self._parts.journal.announce(
+        await self._journal.announce(
             MailEnded(mail=letter.id, sender=letter.sender, agent=letter.agent, outcome=outcome)
         )
         if trouble:
-            self._parts.announcer.notice(
-                f"mail from {letter.sender} {trouble}", letter.agent, AlertKind.ERROR
-            )
+            self._announcer.notice(f"mail from {letter.sender} {trouble}", letter.agent, AlertKind.ERROR)
 
     async def _waiting(self) -> list[Letter]:
         async with self._writing:
