@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gateway.access.tokens import Tokens
-from gateway.base.errors import GatewayError, NotFound, Unauthorized
+from gateway.base.errors import GatewayError, NotFound, TooOften, Unauthorized
+from gateway.base.rate_limit import RateLimit
 from gateway.protocol.records import Holder, TokenRole
 
 # Crockford's base 32, which can be typed from a screen: no I, L, O or U.
@@ -21,10 +22,6 @@ MAX_FAILURES = 10
 FAILURE_SECONDS = 60
 
 _AS_MEANT = str.maketrans("OIL", "011", "- ")
-
-
-class TooManyAttempts(GatewayError):
-    status = 429
 
 
 @dataclass
@@ -42,7 +39,7 @@ class Pairing:
         self._clock = clock
         self._offers: deque[Offer] = deque(maxlen=MAX_OFFERS)
         # Counted for all callers together, since behind a proxy they all come from loopback.
-        self._failures: deque[float] = deque(maxlen=MAX_FAILURES)
+        self._failures = RateLimit(MAX_FAILURES, FAILURE_SECONDS)
 
     def offer(self, name: str | None) -> tuple[str, Offer]:
         code = "".join(secrets.choice(ALPHABET) for _ in range(CODE_LENGTH))
@@ -65,15 +62,13 @@ class Pairing:
         if not code:
             raise Unauthorized("unauthorized", "no code was sent: `murmux pair` shows one")
         now, digest = self._clock(), _digest(code)
-        if len(self._failures) == MAX_FAILURES and (left := self._failures[0] + FAILURE_SECONDS - now) > 0:
-            raise TooManyAttempts(
-                "too_many_attempts", f"too many wrong codes: try again in {math.ceil(left)} s"
-            )
+        if left := self._failures.seconds_to_wait(now):
+            raise TooOften("too_many_attempts", f"too many wrong codes: try again in {math.ceil(left)} s")
         offer = next(
             (offer for offer in self._offers if offer.digest == digest and now < offer.expires), None
         )
         if offer is None:
-            self._failures.append(now)
+            self._failures.record(now)
             raise Unauthorized(
                 "bad_code", "that code is wrong, used or expired: run `murmux pair` for a new one"
             )

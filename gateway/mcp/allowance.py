@@ -1,19 +1,19 @@
-"""How often each agent may do something. Time comes in as an argument."""
+"""A rate limit for each agent, and the refusal that an agent reads."""
 
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 
 from gateway.base.errors import Conflict
+from gateway.base.rate_limit import RateLimit
 
 
 class Allowance:
     def __init__(self, what: str, count: int, seconds: float) -> None:
-        self._what, self._count, self._seconds = what, count, seconds
-        self._spent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=count))
+        self._rule = f"at most {count} {what} in {seconds:g} s"
+        self._limits: defaultdict[str, RateLimit] = defaultdict(lambda: RateLimit(count, seconds))
 
     def spend(self, agent: str, now: float) -> None:
-        times = self._spent[agent.casefold()]
-        if len(times) == self._count and (wait := times[0] + self._seconds - now) > 0:
-            limit = f"at most {self._count} {self._what} in {self._seconds:g} s"
-            raise Conflict("rate_limited", f"not sent: {limit}; the next is allowed in {math.ceil(wait)} s")
-        times.append(now)
+        limit = self._limits[agent.casefold()]
+        if wait := math.ceil(limit.seconds_to_wait(now)):
+            raise Conflict("rate_limited", f"not sent: {self._rule}; the next is allowed in {wait} s")
+        limit.record(now)

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from gateway.access.pairing import CODE_SECONDS, FAILURE_SECONDS, MAX_FAILURES, Pairing, TooManyAttempts
+from gateway.access.pairing import CODE_SECONDS, FAILURE_SECONDS, MAX_FAILURES, Pairing
 from gateway.access.tokens import Tokens
-from gateway.base.errors import Conflict, NotFound, Unauthorized
+from gateway.base.errors import Conflict, NotFound, TooOften, Unauthorized
 from gateway.journal.journal import Journal
 
 
@@ -67,7 +67,7 @@ async def test_wrong_codes_shut_out_even_the_right_one_for_a_while(parts, relief
     for _ in range(MAX_FAILURES):
         with pytest.raises(Unauthorized):
             await pairing.redeem("wrong", "Pixel")
-    with pytest.raises(TooManyAttempts, match="60 s"):
+    with pytest.raises(TooOften, match="60 s"):
         await pairing.redeem(code, "Pixel")
 
     if relief == "time":
