@@ -28,10 +28,20 @@ from gateway.routing import compile_grammar
 from gateway.settings.tables import Settings
 from gateway.speech.errors import SpeechUnavailable
 from gateway.speech.service import Speech
+from gateway.turns.answering import PromptAnswers
+from gateway.turns.commands import Commands
+from gateway.turns.courier import Courier
+from gateway.turns.dispatch import Dispatcher
+from gateway.turns.drafts import Drafts
+from gateway.turns.kept_notes import KeptNotes
 from gateway.turns.ledger import Ledger
 from gateway.turns.mail import Mail
-from gateway.turns.parts import Parts
+from gateway.turns.memory_commands import MemoryCommands
+from gateway.turns.note_queue import NoteQueue
+from gateway.turns.replies import Replies
 from gateway.turns.runner import Runner
+from gateway.turns.transcribing import Transcriber
+from gateway.turns.watching import AnswerWatcher
 from gateway.updates.announcer import Announcer
 from gateway.updates.display_name import DisplayName
 from gateway.updates.latest import LatestAnswer
@@ -71,21 +81,6 @@ class Gateway:
             settings, data.path, relay, self.fleet, journal, self.announcer, self._sleep.since
         )
         self.memory = MemoryService(settings.memory, data.path / "memory", journal)
-        parts = Parts(
-            settings=settings,
-            journal=journal,
-            ledger=self.ledger,
-            relay=relay,
-            fleet=self.fleet,
-            devices=self.devices,
-            in_view_finder=self.in_view_finder,
-            announcer=self.announcer,
-            summariser=self._summariser,
-            wording=wording,
-            sleep=self._sleep,
-            memory=self.memory,
-            desktop=self.desktop,
-        )
         self.mail = Mail(
             journal,
             self.ledger,
@@ -95,7 +90,7 @@ class Gateway:
             data.path / "mail.json",
             hold_seconds=settings.turns.hold_seconds,
         )
-        self.runner = Runner(parts, self.speech)
+        self._wire_turns(wording)
         journal.listen(self.latest.hear)
         self.guesses = Guesses()
         self.telemetry = Telemetry(self.fleet, lambda: len(self.ledger.open))
@@ -105,6 +100,116 @@ class Gateway:
         self.display_name = DisplayName(journal, data.path, settings.display_name)
         self.push = Push(settings.alerts, lambda: self.display_name.name, page, self.supervisor.failing)
         journal.listen(self.push.hear)
+
+    def _wire_turns(self, wording: Wording) -> None:
+        settings, journal, ledger = self.settings, self.journal, self.ledger
+        relay, fleet, devices = self.relay, self.fleet, self.devices
+        replies = Replies(ledger=ledger, devices=devices, wording=wording)
+        notes = NoteQueue(settings=settings, ledger=ledger, fleet=fleet, wording=wording)
+        watcher = AnswerWatcher(
+            limits=settings.turns,
+            update_settings=settings.updates,
+            journal=journal,
+            ledger=ledger,
+            relay=relay,
+            fleet=fleet,
+            devices=devices,
+            announcer=self.announcer,
+            summariser=self._summariser,
+            wording=wording,
+        )
+        self.answers = PromptAnswers(
+            journal=journal,
+            ledger=ledger,
+            fleet=fleet,
+            devices=devices,
+            announcer=self.announcer,
+            wording=wording,
+            replies=replies,
+            watcher=watcher,
+        )
+        self.kept_notes = KeptNotes(
+            ledger=ledger,
+            fleet=fleet,
+            devices=devices,
+            wording=wording,
+            replies=replies,
+            notes=notes,
+            question_seconds=settings.turns.question_seconds,
+        )
+        commands = Commands(
+            journal=journal,
+            ledger=ledger,
+            relay=relay,
+            fleet=fleet,
+            devices=devices,
+            announcer=self.announcer,
+            wording=wording,
+            desktop=self.desktop,
+            replies=replies,
+            watcher=watcher,
+            default_agent=settings.default_agent,
+            cancel=lambda turn_id: self.runner.cancel(turn_id),
+        )
+        memory_commands = MemoryCommands(
+            settings=settings,
+            ledger=ledger,
+            fleet=fleet,
+            devices=devices,
+            wording=wording,
+            memory=self.memory,
+            replies=replies,
+        )
+        drafts = Drafts(
+            ledger=ledger,
+            relay=relay,
+            fleet=fleet,
+            devices=devices,
+            wording=wording,
+            replies=replies,
+            prefix=settings.prefix,
+        )
+        dispatcher = Dispatcher(
+            settings=settings,
+            ledger=ledger,
+            fleet=fleet,
+            devices=devices,
+            announcer=self.announcer,
+            desktop=self.desktop,
+            replies=replies,
+            notes=notes,
+            commands=commands,
+            memory_commands=memory_commands,
+            drafts=drafts,
+            kept_notes=self.kept_notes,
+            answers=self.answers,
+        )
+        courier = Courier(
+            limits=settings.turns,
+            ledger=ledger,
+            relay=relay,
+            fleet=fleet,
+            wording=wording,
+            sleep=self._sleep,
+            memory=self.memory,
+            watcher=watcher,
+        )
+        transcriber = Transcriber(
+            settings=settings, journal=journal, ledger=ledger, fleet=fleet, speech=self.speech
+        )
+        self.runner: Runner = Runner(
+            ledger=ledger,
+            relay=relay,
+            in_view_finder=self.in_view_finder,
+            wording=wording,
+            sleep=self._sleep,
+            memory=self.memory,
+            transcriber=transcriber,
+            courier=courier,
+            kept_notes=self.kept_notes,
+            dispatcher=dispatcher,
+            fresh_seconds=settings.turns.fresh_seconds,
+        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -102,7 +102,7 @@ async def answer(
             question=data.prompt_id, seen=in_view.seen if in_view.question == data.prompt_id else 0
         )
     choices = [data.choice] if isinstance(data.choice, str) else data.choice
-    label = await gateway.runner.dispatcher.answering.choose(device, agent, in_view, choices, data.text)
+    label = await gateway.answers.choose(device, agent, in_view, choices, data.text)
     return Answered(agent.name, label)
 
 

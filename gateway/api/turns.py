@@ -144,7 +144,7 @@ async def route_turn(
     wait: Wait = 0,
 ) -> Turn:
     """Name the agent for a note that is kept until one is named."""
-    await gateway.runner.dispatcher.kept_notes.choose_agent(id, data.agent, None)
+    await gateway.kept_notes.choose_agent(id, data.agent, None)
     return await settled(request, id, wait)
 
 

@@ -214,11 +214,11 @@ class Gestures:
                 if menu.item.act is Act.CANCEL_NOTE:
                     await runner.cancel(in_view.kept_turn or "")
                 elif in_view.kept_turn:
-                    await runner.dispatcher.kept_notes.choose_agent(in_view.kept_turn, choice[0], in_view)
+                    await self._gateway.kept_notes.choose_agent(in_view.kept_turn, choice[0], in_view)
                     self._show(Card(rank=Rank.RECEIPT, text=f"{choice[0]}: gets your note", agent=choice[0]))
                 elif in_view.prompt and in_view.agent:
                     agent = self._gateway.fleet.named(in_view.agent)
-                    label = await runner.dispatcher.answering.choose(self._name, agent, in_view, choice)
+                    label = await self._gateway.answers.choose(self._name, agent, in_view, choice)
                     text = f'{agent.name}: answered "{label}"'
                     self._show(Card(rank=Rank.RECEIPT, text=text, agent=agent.name))
             except Exception as error:

@@ -107,7 +107,7 @@ class TerminalSession:
             raise
         label = said
         if verdict and agent:
-            answering = self._gateway.runner.dispatcher.answering
+            answering = self._gateway.answers
             try:
                 label = await answering.choose(
                     self._device,

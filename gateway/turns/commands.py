@@ -3,22 +3,27 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import datetime
 
 import hud
 from gateway.base.errors import NotFound
-from gateway.desktop.service import STOPPED
-from gateway.fleet.fleet import prompt_info
+from gateway.desktop.service import STOPPED, SharedDesktop
+from gateway.fleet.fleet import Fleet, prompt_info
+from gateway.journal.journal import Journal
 from gateway.lens.cards import Card, Rank, asks, prompt_card, status_card
-from gateway.lens.wording import span
+from gateway.lens.devices import Devices
+from gateway.lens.wording import Wording, span
 from gateway.protocol.events import TurnEnded
 from gateway.protocol.records import SEND, InView, Outcome, Turn
 from gateway.routing import Command, Intent, Kind, next_time_of_day
 from gateway.turns import history
-from gateway.turns.courier import Courier
 from gateway.turns.focus import FOCUS_LIFE
-from gateway.turns.parts import Parts
-from relay import Agent, State
+from gateway.turns.ledger import Ledger
+from gateway.turns.replies import Replies
+from gateway.turns.watching import AnswerWatcher
+from gateway.updates.announcer import Announcer
+from relay import Agent, Relay, State
 
 MAX_DETAIL_CHARS = 20_000
 HISTORY_NOTES = 20
@@ -32,31 +37,39 @@ HALT = re.compile(r"\b(stop|abort)\b", re.IGNORECASE)
 STEPS: dict[Command | None, int] = {Command.MORE: 1, Command.BACK: -1, Command.AGAIN: 0}
 
 
+@dataclass(kw_only=True, eq=False)
 class Commands:
-    def __init__(self, parts: Parts, courier: Courier, cancel: Callable[[str], Awaitable[Turn]]) -> None:
-        self._parts = parts
-        self._courier = courier
-        self._cancel = cancel
-        self._wording = parts.wording
+    journal: Journal
+    ledger: Ledger
+    relay: Relay
+    fleet: Fleet
+    devices: Devices
+    announcer: Announcer
+    wording: Wording
+    desktop: SharedDesktop
+    replies: Replies
+    watcher: AnswerWatcher
+    default_agent: str
+    cancel: Callable[[str], Awaitable[Turn]]
 
     async def handle(self, turn: Turn, intent: Intent, in_view: InView) -> None:
         if intent.page is not None or intent.command in STEPS:
             await self._page(turn, intent)
         else:
-            await self._parts.end_with(turn.id, await self._card(turn, intent, in_view))
+            await self.replies.end_with(turn.id, await self._card(turn, intent, in_view))
 
     async def _card(self, turn: Turn, intent: Intent, in_view: InView) -> Card:
         match intent.command or intent.kind:
             case Kind.STATUS:
-                return await self._status(self._parts.fleet.named(intent.agent or ""))
+                return await self._status(self.fleet.named(intent.agent or ""))
             case Kind.FLEET:
                 return self._fleet()
             case Kind.INTERRUPT:
-                return await self._interrupt(self._parts.fleet.named(intent.agent or ""), intent.text)
+                return await self._interrupt(self.fleet.named(intent.agent or ""), intent.text)
             case Command.FULL | Command.EXACT:
                 return await self._reply(intent.agent or in_view.agent, exact=intent.command is Command.EXACT)
             case Command.CANCEL if HALT.search(turn.transcript or "") and (
-                names := await self._parts.desktop.stop_if_in_use()
+                names := await self.desktop.stop_if_in_use()
             ):
                 card = await self._cancel_latest(turn, intent.agent, in_view)
                 return self._say(", ".join(names), f"{STOPPED}. {card.text if card.agent else ''}")
@@ -69,58 +82,55 @@ class Commands:
             case Command.HISTORY:
                 return await self._history(intent)
             case Command.SCREEN:
-                return self._say(None, (await self._parts.desktop.front_window()).summary)
+                return self._say(None, (await self.desktop.front_window()).summary)
             case Command.MIC_TEST:
                 return self._say(None, f'The microphone works. I heard: "{turn.transcript}"')
-        return Card(
-            rank=Rank.DONE, text=HELP, detail=f"Agents: {', '.join(self._parts.fleet.names()) or 'none'}."
-        )
+        return Card(rank=Rank.DONE, text=HELP, detail=f"Agents: {', '.join(self.fleet.names()) or 'none'}.")
 
     def _say(self, agent: str | None, text: str, rank: Rank = Rank.DONE) -> Card:
-        return Card(rank=rank, text=self._wording.line(agent, text), agent=agent)
+        return Card(rank=rank, text=self.wording.line(agent, text), agent=agent)
 
     async def _page(self, turn: Turn, intent: Intent) -> None:
-        device = self._parts.devices.get(turn.device)
+        device = self.devices.get(turn.device)
         if intent.page is not None:
             moved, edge = device.turn_to(intent.page), f"There is no page {intent.page}."
         else:
             moved = device.turn_page(STEPS[intent.command])
             edge = "There is no more." if intent.command is Command.MORE else "There is nothing earlier."
-        text = hud.cap(" ".join(device.lens.screen().lines) if moved else edge, self._wording.max_chars)
-        with self._parts.devices.replying(turn.id, None):
+        text = hud.cap(" ".join(device.lens.screen().lines) if moved else edge, self.wording.max_chars)
+        with self.devices.replying(turn.id, None):
             if moved and device.lens.front.private:
                 ended = TurnEnded(outcome=Outcome.ANSWERED, text="A page of memories.")
-                await self._parts.ledger.end_privately(turn.id, ended, text)
+                await self.ledger.end_privately(turn.id, ended, text)
             else:
-                await self._parts.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
+                await self.ledger.record(turn.id, TurnEnded(outcome=Outcome.ANSWERED, text=text))
 
     async def _status(self, known: Agent) -> Card:
-        agent = known if known.state is State.UNKNOWN else await self._parts.fleet.look(known)
+        agent = known if known.state is State.UNKNOWN else await self.fleet.look(known)
         if agent.prompt:
             return prompt_card(agent.name, prompt_info(agent.prompt))
-        line = self._wording.status(agent)
+        line = self.wording.status(agent)
         return status_card(agent.name, line, idle=agent.state is State.IDLE, draft=agent.draft)
 
     def _fleet(self) -> Card:
-        agents = self._parts.fleet.agents()
-        problems = " ".join(f"{problem}." for problem in self._parts.relay.problems().values())
-        text = self._wording.fleet(agents) if agents else "No agent is running."
+        agents = self.fleet.agents()
+        problems = " ".join(f"{problem}." for problem in self.relay.problems().values())
+        text = self.wording.fleet(agents) if agents else "No agent is running."
         return Card(rank=Rank.DONE, text=text, detail=problems)
 
     async def _interrupt(self, agent: Agent, other_words: str | None) -> Card:
-        self._courier.expect_stop(agent.pane)
-        stopped = await self._parts.fleet.interrupt(agent)
+        self.watcher.expect_stop(agent.pane)
+        stopped = await self.fleet.interrupt(agent)
         unsent = f'. Not sent: "{other_words}"' if other_words else ""
         return self._say(agent.name, ("stopped" if stopped else "nothing to stop") + unsent)
 
     async def _reply(self, name: str | None, *, exact: bool) -> Card:
-        parts = self._parts
-        turns = await parts.journal.use(lambda store: store.turns(HISTORY_NOTES, agent=name, intent=SEND))
+        turns = await self.journal.use(lambda store: store.turns(HISTORY_NOTES, agent=name, intent=SEND))
         answered = next((turn for turn in turns if turn.reply), None)
         name = name or (answered.agent if answered else None)
-        agent = next((agent for agent in parts.fleet.agents() if agent.name == name), None)
+        agent = next((agent for agent in self.fleet.agents() if agent.name == name), None)
         if agent and agent.state is State.THINKING and agent.activity:
-            await self._courier.excerpt(agent)
+            await self.watcher.excerpt(agent)
             text, detail = f"{name}: still thinking. its latest lines:", "\n".join(agent.activity[-12:])
             return Card(rank=Rank.DONE, text=text, detail=detail, agent=name)
         reply = (agent.reply if agent else None) or (answered.reply if answered else None)
@@ -134,7 +144,7 @@ class Commands:
     async def _cancel_latest(self, turn: Turn, name: str | None, in_view: InView) -> Card:
         earlier = [
             other
-            for other in (entry.turn for entry in self._parts.ledger.open.values())
+            for other in (entry.turn for entry in self.ledger.open.values())
             if other.created_at < turn.created_at and name in (None, other.agent)
         ]
         if not earlier:
@@ -142,12 +152,12 @@ class Commands:
         latest = max(
             earlier, key=lambda t: (t.id == in_view.kept_turn, t.device == turn.device, t.created_at)
         )
-        with self._parts.devices.replying(latest.id, None):
-            cancelled = await self._cancel(latest.id)
+        with self.devices.replying(latest.id, None):
+            cancelled = await self.cancel(latest.id)
         return Card(rank=Rank.DONE, text=cancelled.summary or "cancelled", agent=cancelled.agent)
 
     def _mute(self, intent: Intent) -> Card:
-        announcer = self._parts.announcer
+        announcer = self.announcer
         if intent.command is Command.UNMUTE:
             announcer.policy.unmute(intent.agent)
             still = announcer.policy.is_muted(intent.agent, time.monotonic())
@@ -166,21 +176,21 @@ class Commands:
         return self._say(intent.agent, f"alerts muted {until}")
 
     async def _switch(self, turn: Turn, name: str | None, in_view: InView) -> Card:
-        agent = self._parts.fleet.named(name).name if name else None
-        await self._parts.ledger.record(turn.id, focus=agent or "")
+        agent = self.fleet.named(name).name if name else None
+        await self.ledger.record(turn.id, focus=agent or "")
         if agent is None:
-            return self._say(self._parts.settings.default_agent, "gets notes that name no agent again")
+            return self._say(self.default_agent, "gets notes that name no agent again")
         if in_view.age >= FOCUS_LIFE.total_seconds():
             return self._say(agent, f"gets the notes that followed your switch {span(in_view.age)} ago")
         return self._say(agent, 'gets your next notes. Say "switch back" to stop.')
 
     async def _history(self, intent: Intent) -> Card:
         between = history.bounds(intent.period, datetime.now().astimezone())
-        turns = await self._parts.journal.use(
+        turns = await self.journal.use(
             lambda store: store.turns(HISTORY_NOTES, agent=intent.agent, intent=SEND, between=between)
         )
         if not turns:
             return self._say(intent.agent, f"no notes{f' ({intent.period})' if intent.period else ''}")
-        text = self._wording.line(intent.agent, "your notes, newest first:")
+        text = self.wording.line(intent.agent, "your notes, newest first:")
         detail = history.listing(turns, with_agent=intent.agent is None)
         return Card(rank=Rank.DONE, text=text, detail=detail, agent=intent.agent)

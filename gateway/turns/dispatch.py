@@ -2,26 +2,30 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 import hud
-from gateway.base.errors import Conflict, GatewayError
-from gateway.desktop.service import STOPPED
+from gateway.base.errors import Conflict
+from gateway.desktop.service import STOPPED, SharedDesktop
+from gateway.fleet.fleet import Fleet
 from gateway.lens.cards import Asks, Card, Rank, kind_of
+from gateway.lens.devices import Devices
 from gateway.protocol import events as e
-from gateway.protocol.records import SEND, InView, Outcome, Turn
+from gateway.protocol.records import InView, Outcome, Turn
 from gateway.routing import Command, Intent, Kind
-from gateway.settings.prefix import compose
+from gateway.settings.tables import Settings
 from gateway.turns.answering import PromptAnswers
 from gateway.turns.commands import HALT, Commands
 from gateway.turns.context import agrees, understand
-from gateway.turns.courier import Courier
 from gateway.turns.drafts import Drafts
-from gateway.turns.endings import failed
 from gateway.turns.kept_notes import KeptNotes
+from gateway.turns.ledger import Ledger
 from gateway.turns.memory_commands import MemoryCommands
-from gateway.turns.parts import Parts
+from gateway.turns.note_queue import NoteQueue
+from gateway.turns.replies import Replies
+from gateway.updates.announcer import Announcer
 from relay import Role
 
 Waiter = Callable[[], Awaitable[None]]
@@ -33,40 +37,46 @@ _HARMLESS = (
 )
 
 
+@dataclass(kw_only=True, eq=False)
 class Dispatcher:
-    def __init__(self, parts: Parts, courier: Courier, cancel: Callable[[str], Awaitable[Turn]]) -> None:
-        self._parts = parts
-        self._ledger = parts.ledger
-        self._commands = Commands(parts, courier, cancel)
-        self._memories = MemoryCommands(parts)
-        self._drafts = Drafts(parts)
-        self.kept_notes = KeptNotes(parts, self.queue)
-        self.answering = PromptAnswers(parts, courier)
+    settings: Settings
+    ledger: Ledger
+    fleet: Fleet
+    devices: Devices
+    announcer: Announcer
+    desktop: SharedDesktop
+    replies: Replies
+    notes: NoteQueue
+    commands: Commands
+    memory_commands: MemoryCommands
+    drafts: Drafts
+    kept_notes: KeptNotes
+    answers: PromptAnswers
 
     async def dispatch(self, turn: Turn, in_view: InView, earlier_turns: Waiter, *, stale: bool) -> None:
         """Leaves the turn queued, asking for an agent, or ended."""
         text = turn.transcript or ""
         if turn.agent:
-            self._memories.move_on(turn.device)
-            await self.queue(turn, turn.agent, "sent to it directly")
+            self.memory_commands.move_on(turn.device)
+            await self.notes.add(turn, turn.agent, "sent to it directly")
             return
         intent, in_view, focus = await self._understand(turn, in_view, earlier_turns)
         agreed = await asyncio.to_thread(agrees, text) if _may_say_yes_or_no(intent, in_view) else None
         if (
-            self._ledger.entry(turn.id).internals.unsure
+            self.ledger.entry(turn.id).internals.unsure
             and agreed is not False
             and not _is_harmless(intent, in_view)
         ):
             await self._not_caught(turn, in_view)
             return
-        if await self._memories.take(turn, intent, in_view, agreed, focus=focus, stale=stale):
+        if await self.memory_commands.take(turn, intent, in_view, agreed, focus=focus, stale=stale):
             return
         if agreed is not None:
             intent = Intent(Kind.LOCAL, in_view.agent, "answers whether to send", command=Command.SEND_DRAFT)
             # A bare "yes" is for the draft in view alone.
             in_view = replace(in_view, drafts=())
         if intent.kind is Kind.SEND:
-            await self.queue(
+            await self.notes.add(
                 turn, intent.agent or "", intent.reason, focus if intent.agent == focus else None
             )
             return
@@ -76,66 +86,47 @@ class Dispatcher:
         self, turn: Turn, intent: Intent, in_view: InView, agreed: bool | None, *, stale: bool
     ) -> None:
         """On anything but a note."""
-        parts, text = self._parts, turn.transcript or ""
+        text = turn.transcript or ""
         kind = Kind.ANSWER if intent.kind is Kind.UNCLEAR else intent.kind
         routed = e.TurnRouted(intent=kind.value, agent=intent.agent, reason=intent.reason)
         if intent.kind is Kind.ASK:
             # "Stop everything", or a misheard name: the desktop need not wait to learn who was meant.
-            if HALT.match(text) and not stale and (names := await parts.desktop.stop_if_in_use()):
-                parts.announcer.notice(f"{', '.join(names)}: {STOPPED}")
-            await self._ledger.record(turn.id, routed, self.kept_notes.which_agent(text, intent))
+            if HALT.match(text) and not stale and (names := await self.desktop.stop_if_in_use()):
+                self.announcer.notice(f"{', '.join(names)}: {STOPPED}")
+            await self.ledger.record(turn.id, routed, self.kept_notes.which_agent(text, intent))
             return
-        await self._ledger.record(turn.id, routed)
+        await self.ledger.record(turn.id, routed)
         # A switch only says where the notes after it were meant to go.
         if stale and intent.command is not Command.SWITCH:
             card = Card(
                 rank=Rank.ERROR, text=f'Not acted on, because it is too old now: "{hud.cap(text, 120)}"'
             )
-            await parts.end_with(turn.id, card, Outcome.TIMED_OUT)
+            await self.replies.end_with(turn.id, card, Outcome.TIMED_OUT)
         elif intent.kind is Kind.PICK or (intent.kind is Kind.UNCLEAR and in_view.candidates is not None):
             await self.kept_notes.pick(turn, intent, in_view)
         elif kind is Kind.ANSWER:
-            if await self.answering.answer(turn, intent, in_view):
-                await self.queue(turn, intent.agent or "", "refused its prompt; the words follow")
+            if await self.answers.answer(turn, intent, in_view):
+                await self.notes.add(turn, intent.agent or "", "refused its prompt; the words follow")
         elif agreed is False:
-            await self._drafts.keep(turn, in_view.agent)
+            await self.drafts.keep(turn, in_view.agent)
         elif intent.command is Command.SEND_DRAFT:
-            await self._drafts.send(turn, intent.agent, in_view)
+            await self.drafts.send(turn, intent.agent, in_view)
         else:
-            await self._commands.handle(turn, intent, in_view)
-
-    async def queue(self, turn: Turn, name: str, reason: str, focus: str | None = None) -> Turn:
-        """Bind the note to that agent's pane: it goes there or nowhere."""
-        settings = self._parts.settings
-        try:
-            agent = self._parts.fleet.named(name)
-        except GatewayError as error:
-            ending = failed(replace(turn, intent=SEND, agent=name), error, self._parts.wording)
-            return await self._ledger.record(
-                turn.id, e.TurnRouted(intent=SEND, agent=name, reason=reason), ending
-            )
-        payload = compose(
-            settings.prefix,
-            turn.transcript or "",
-            owner=settings.owner,
-            concise=settings.is_concise(agent.name),
-        )
-        routed = e.TurnRouted(intent=SEND, agent=agent.name, reason=reason)
-        return await self._ledger.record(turn.id, routed, pane=agent.pane, payload=payload, focus=focus)
+            await self.commands.handle(turn, intent, in_view)
 
     async def _understand(
         self, turn: Turn, in_view: InView, earlier_turns: Waiter
     ) -> tuple[Intent, InView, str | None]:
         """The intent, its aim, and the agent that the device had switched to."""
-        parts, entry, text = self._parts, self._ledger.entry(turn.id), turn.transcript or ""
+        entry, text = self.ledger.entry(turn.id), turn.transcript or ""
 
         def context() -> tuple[InView, str | None]:
-            overruled = in_view.asks and not in_view.question and self._ledger.focus.overrules_lens(entry)
-            return replace(in_view, asks=False) if overruled else in_view, self._ledger.focus.of(entry)
+            overruled = in_view.asks and not in_view.question and self.ledger.focus.overrules_lens(entry)
+            return replace(in_view, asks=False) if overruled else in_view, self.ledger.focus.of(entry)
 
         async def read(meant: InView, focus: str | None) -> tuple[Intent, InView, str | None]:
-            roster = parts.fleet.snapshot()
-            return *await asyncio.to_thread(understand, text, meant, focus, roster, parts.settings), focus
+            roster = self.fleet.snapshot()
+            return *await asyncio.to_thread(understand, text, meant, focus, roster, self.settings), focus
 
         understood = await read(*(before := context()))
         if understood[0].kind in (Kind.SEND, Kind.ASK) and not HALT.match(text):
@@ -146,14 +137,14 @@ class Dispatcher:
         return understood
 
     async def _not_caught(self, turn: Turn, in_view: InView) -> None:
-        parts, objection = self._parts, Conflict("answer_unclear", "I didn't catch that")
-        front = parts.devices.get(turn.device).lens.front
-        await self._ledger.record(turn.id, e.TurnRouted(intent=Kind.ANSWER.value, reason="not heard clearly"))
+        objection = Conflict("answer_unclear", "I didn't catch that")
+        front = self.devices.get(turn.device).lens.front
+        await self.ledger.record(turn.id, e.TurnRouted(intent=Kind.ANSWER.value, reason="not heard clearly"))
         if front.topic and (front.question, front.agent) == (in_view.question, in_view.agent):
-            await parts.ask_again(turn, front, objection)
+            await self.replies.ask_again(turn, front, objection)
         else:
             card = Card(rank=Rank.ERROR, text=f"{objection.message}. Nothing was sent.")
-            await parts.end_with(turn.id, card, Outcome.FAILED, objection.code)
+            await self.replies.end_with(turn.id, card, Outcome.FAILED, objection.code)
 
 
 def _may_say_yes_or_no(intent: Intent, in_view: InView) -> bool:

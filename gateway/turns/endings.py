@@ -65,3 +65,7 @@ def failed(turn: Turn, error: Exception, wording: Wording) -> TurnEnded:
 
 def _draft(turn: Turn) -> str:
     return f'Your draft was: "{hud.cap(turn.draft or "", 80)}"'
+
+
+def timed_out(turn: Turn, why: str, wording: Wording) -> TurnEnded:
+    return TurnEnded(outcome=Outcome.TIMED_OUT, text=wording.line(turn.agent, why))

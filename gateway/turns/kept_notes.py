@@ -1,51 +1,61 @@
 """Notes that wait on a question: which agent they are for, or whether they are still to be sent."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import hud
-from gateway.base.errors import Conflict
+from gateway.base.errors import Conflict, Unavailable
+from gateway.fleet.fleet import Fleet
 from gateway.lens import consent
 from gateway.lens.cards import Card, Rank, kept_note_id, turn_card
-from gateway.lens.wording import span
+from gateway.lens.devices import Devices
+from gateway.lens.wording import Wording, span
 from gateway.protocol import events as e
-from gateway.protocol.records import InView, Outcome, Turn
+from gateway.protocol.records import InView, Outcome, StoredTurn, Turn, TurnState
 from gateway.routing import Intent
-from gateway.turns.parts import Parts
+from gateway.turns.ledger import Ledger
+from gateway.turns.machine import TurnOver
+from gateway.turns.note_queue import NoteQueue
+from gateway.turns.replies import Replies
 
 
+@dataclass(kw_only=True, eq=False)
 class KeptNotes:
-    def __init__(self, parts: Parts, queue: Callable[[Turn, str, str], Awaitable[Turn]]) -> None:
-        self._parts = parts
-        self._ledger = parts.ledger
-        self._queue = queue
+    ledger: Ledger
+    fleet: Fleet
+    devices: Devices
+    wording: Wording
+    replies: Replies
+    notes: NoteQueue
+    question_seconds: float
 
     async def choose_agent(
         self, turn_id: str, name: str, in_view: InView | None, *, agrees: bool = True
     ) -> Turn:
         """Answer a kept note's question. With no `in_view`, the client vouches for having shown it."""
-        turn = await self._ledger.get(turn_id)
+        turn = await self.ledger.get(turn_id)
         if (question := kept_note_id(turn)) is None:
             raise Conflict("not_asking", "that note is not waiting for an agent to be named")
         needed = consent.needs_for_own_question(agrees=agrees)
         consent.require(in_view or consent.vouched(question), question, needed)
-        return await self._queue(turn, self._parts.fleet.named(name).name, "the user named the agent")
+        return await self.notes.add(turn, self.fleet.named(name).name, "the user named the agent")
 
     async def ask_before_sending(self, turn: Turn) -> None:
         age = span((datetime.now(UTC) - turn.created_at).total_seconds())
         name = turn.agent or ""
         lead = f"a note from {age} ago was not sent:"
-        text = self._parts.wording.quoting(name, lead, turn.transcript or "", "Send it now, or cancel?")
-        await self._ledger.record(
+        text = self.wording.quoting(name, lead, turn.transcript or "", "Send it now, or cancel?")
+        await self.ledger.record(
             turn.id, e.TurnWaiting(awaiting=e.Awaiting.AGENT, text=text, candidates=(name,))
         )
 
     async def pick(self, turn: Turn, intent: Intent, in_view: InView) -> None:
-        parts = self._parts
-        device, kept = parts.devices.get(turn.device), parts.devices.kept.get(in_view.question or "")
+        device, kept = self.devices.get(turn.device), self.devices.kept.get(in_view.question or "")
         if kept is None or (question := turn_card(kept)) is None:
             card = Card(rank=Rank.ERROR, text="Too late, that note is no longer waiting. Nothing was sent.")
-            await parts.end_with(turn.id, card, Outcome.FAILED, "not_asking")
+            await self.replies.end_with(turn.id, card, Outcome.FAILED, "not_asking")
             return
         with device.held():
             try:
@@ -53,20 +63,46 @@ class KeptNotes:
                     raise Conflict("answer_unclear", "no clear answer")
                 kept = await self.choose_agent(kept.id, intent.agent, in_view, agrees=not intent.addressed)
             except Conflict as objection:
-                await parts.ask_again(turn, question, objection)
+                await self.replies.ask_again(turn, question, objection)
                 return
             device.lens.seen_pages.forget(in_view.question or "")
-            text = parts.wording.line(kept.agent, "gets your note")
-            await parts.end_with(
+            text = self.wording.line(kept.agent, "gets your note")
+            await self.replies.end_with(
                 turn.id, Card(rank=Rank.RECEIPT, text=text, agent=kept.agent), resumes=kept.id
             )
 
+    def restore(self, entry: StoredTurn) -> None:
+        """After a restart, put its question back on the lens."""
+        seen = entry.internals.seen_question == kept_note_id(entry.turn)
+        self.devices.restore_question(entry.turn, seen=seen)
+
+    async def await_answer(self, turn_id: str) -> None:
+        """Returns once the note is queued, or has been given up."""
+        noting = asyncio.create_task(self._note_when_seen(self.ledger.entry(turn_id).turn))
+        try:
+            turn = await self.ledger.until(
+                turn_id, lambda turn: turn.state is TurnState.QUEUED, self.question_seconds, patient=True
+            )
+        finally:
+            noting.cancel()
+        if turn.state is TurnState.NEEDS_INPUT:
+            text = self.wording.line(None, f'Not sent, because no agent was named: "{turn.transcript}"')
+            await self.ledger.record(turn_id, e.TurnEnded(outcome=Outcome.TIMED_OUT, text=text))
+
+    async def _note_when_seen(self, turn: Turn) -> None:
+        """So that the question can still be answered after a restart."""
+        with suppress(TurnOver, Unavailable):
+            device, question = self.devices.get(turn.device), kept_note_id(turn)
+            while not device.has_seen(question):
+                await device.showed.next().wait()
+            await self.ledger.record(turn.id, seen_question=question)
+
     def which_agent(self, note: str, intent: Intent) -> e.TurnWaiting:
-        wording, names = self._parts.wording, intent.candidates
+        wording, names = self.wording, intent.candidates
         if len(names) == 1:
             question = f"Send this to {names[0]}? Say yes, another name, or cancel."
         else:
-            listed = hud.cap(", ".join(names or self._parts.fleet.names()), wording.max_chars // 3)
+            listed = hud.cap(", ".join(names or self.fleet.names()), wording.max_chars // 3)
             question = f"Which agent is this for ({listed or 'none is running'})? Say a name, or cancel."
         quoted = hud.cap(note, max(10, wording.max_chars - len(question) - 3))
         text = wording.line(None, f'{question} "{quoted}"')

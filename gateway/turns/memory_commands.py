@@ -10,14 +10,20 @@ from msgspec.structs import replace
 
 import hud
 from gateway.base.errors import Conflict
+from gateway.fleet.fleet import Fleet
 from gateway.lens import consent
 from gateway.lens.cards import Asks, Card, Rank, kind_of, question_id
+from gateway.lens.devices import Devices
 from gateway.lens.pages import first_line
+from gateway.lens.wording import Wording
+from gateway.memories.service import MemoryService
 from gateway.protocol.events import TurnEnded, TurnRouted
 from gateway.protocol.records import InView, Outcome, Turn
 from gateway.routing import Command, Context, Intent, Kind, route
 from gateway.routing.memory_requests import Request, Verb, confirmation_in, request_in
-from gateway.turns.parts import Parts
+from gateway.settings.tables import Settings
+from gateway.turns.ledger import Ledger
+from gateway.turns.replies import Replies
 from memory import SHARED, Match, Memory, Source
 
 MAX_CARDS = 100
@@ -43,10 +49,17 @@ class _MemoryReply:
     to_forget: bool = False
 
 
+@dataclass(kw_only=True, eq=False)
 class MemoryCommands:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._memories = parts.memory
+    settings: Settings
+    ledger: Ledger
+    fleet: Fleet
+    devices: Devices
+    wording: Wording
+    memory: MemoryService
+    replies: Replies
+
+    def __post_init__(self) -> None:
         self._shown: OrderedDict[str | None, _Shown] = OrderedDict()
 
     def move_on(self, device: str | None) -> None:
@@ -69,7 +82,7 @@ class MemoryCommands:
         `intent` is what it is otherwise, and `agreed` what it says to a yes-or-no question.
         """
         words = turn.transcript or ""
-        request = request_in(words, self._parts.settings.speech.wake_phrase)
+        request = request_in(words, self.settings.speech.wake_phrase)
         if in_view.question and kind_of(in_view.question) is Asks.FORGET:
             plain = confirmation_in(words)
             if (agreed := plain if plain is not None or request else agreed) is not None:
@@ -78,11 +91,11 @@ class MemoryCommands:
                 return True
         if intent.command not in (Command.MORE, Command.BACK, Command.AGAIN, Command.PAGE):
             self.move_on(turn.device)
-        shown = self._shown.get(self._parts.devices.get(turn.device).lens.front.turn)
+        shown = self._shown.get(self.devices.get(turn.device).lens.front.turn)
         spoken_for = intent.kind in (Kind.ANSWER, Kind.PICK) or (
             intent.kind is Kind.SEND and intent.addressed
         )
-        if spoken_for or not (request and self._memories.settings.enabled):
+        if spoken_for or not (request and self.memory.settings.enabled):
             return False
         # "Forget about the tests" in a talk with an agent is for that agent.
         elsewhere = bool(focus or in_view.prompt or (in_view.asks and in_view.agent))
@@ -100,7 +113,7 @@ class MemoryCommands:
             return []
         if request.last:
             return [shown.memory] if shown else []
-        async with self._memories.use() as store:
+        async with self.memory.use() as store:
             if request.about:
                 return await store.about(request.about)
             return await store.similar(request.text)
@@ -124,9 +137,9 @@ class MemoryCommands:
 
     async def _remember(self, turn: Turn, request: Request) -> _MemoryReply:
         scope = self._scope(request.agent)
-        async with self._memories.use() as store:
+        async with self.memory.use() as store:
             saved = await store.save(request.text, scope, Source(turn=turn.id))
-        await self._memories.changed(saved.id)
+        await self.memory.changed(saved.id)
         similar = f" Similar, and also kept: {_quote(saved.neighbours[0])}" if saved.neighbours else ""
         return _MemoryReply(
             "Remembered." if saved.new else "Already remembered.", _quote(saved) + similar, saved
@@ -146,9 +159,9 @@ class MemoryCommands:
             if not (re.search(r"\d", request.about) and named.search(old.text)):
                 return _MemoryReply("Nothing changed: say the whole corrected sentence.", _quote(old), old)
             text = named.sub(lambda _: request.text.rstrip("."), old.text)
-        async with self._memories.use() as store:
+        async with self.memory.use() as store:
             new = await store.update(old.id, text=text, revision=old.revision, source=Source(turn=turn.id))
-        await self._memories.changed(new.id)
+        await self.memory.changed(new.id)
         return _MemoryReply("Corrected.", f"{_quote(new)} It was: {_quote(old)}", new)
 
     async def _answer(self, turn: Turn, in_view: InView, agreed: bool) -> None:
@@ -163,27 +176,26 @@ class MemoryCommands:
             try:
                 consent.require(in_view, shown.asked.question, consent.needs_for_own_question(agrees=True))
             except Conflict as objection:
-                await self._parts.ask_again(turn, shown.asked, objection)
+                await self.replies.ask_again(turn, shown.asked, objection)
                 return
         shown.asked = None
-        self._parts.devices.get(turn.device).lens.seen_pages.forget(in_view.question or "")
+        self.devices.get(turn.device).lens.seen_pages.forget(in_view.question or "")
         if agreed:
-            await self._memories.delete(shown.memory.id, revision=shown.memory.revision)
+            await self.memory.delete(shown.memory.id, revision=shown.memory.revision)
         await self._end(turn, _MemoryReply("Forgotten." if agreed else "The memory is kept."))
 
     def _scope(self, spoken: str) -> str:
         if spoken.casefold() in ("", "me", "everyone", "all agents", "later", "next time", "the future"):
             return SHARED
-        fleet, settings = self._parts.fleet, self._parts.settings
+        fleet, settings = self.fleet, self.settings
         names = fleet.names()
         meant = route(f"Tell {spoken} to go on", Context(names, aliases=settings.aliases_of(names)))
         return fleet.named(meant.agent if meant.addressed and meant.agent else spoken).name
 
     async def _routed(self, turn: Turn, reason: str) -> None:
-        await self._parts.ledger.record(turn.id, TurnRouted(intent=Kind.LOCAL.value, reason=reason))
+        await self.ledger.record(turn.id, TurnRouted(intent=Kind.LOCAL.value, reason=reason))
 
     async def _end(self, turn: Turn, reply: _MemoryReply) -> None:
-        parts = self._parts
         card = Card(
             rank=Rank.DONE,
             text=f"{reply.gist} {reply.words}".strip(),
@@ -197,8 +209,8 @@ class MemoryCommands:
             if len(self._shown) > MAX_CARDS:
                 self._shown.popitem(last=False)
         ended = TurnEnded(outcome=Outcome.ANSWERED, text=reply.gist)
-        with parts.devices.replying(turn.id, card):
-            await parts.ledger.end_privately(turn.id, ended, first_line(card, parts.wording.max_chars))
+        with self.devices.replying(turn.id, card):
+            await self.ledger.end_privately(turn.id, ended, first_line(card, self.wording.max_chars))
 
 
 def _quote(memory: Memory, chars: int = QUOTED_CHARS) -> str:

@@ -14,28 +14,28 @@ import msgspec
 from msgspec.structs import replace
 
 from gateway.base.errors import BadInput, GatewayError, TooLarge, Unavailable
-from gateway.journal.store import Store
-from gateway.lens.cards import kept_note_id
+from gateway.base.sleep import Sleep
+from gateway.lens.in_view import InViewFinder
+from gateway.lens.wording import Wording
+from gateway.memories.service import MemoryService
 from gateway.protocol import events as e
-from gateway.protocol.records import InView, Outcome, StoredTurn, Turn, TurnInternals, TurnState
+from gateway.protocol.records import InView, StoredTurn, Turn, TurnInternals, TurnState
 from gateway.routing import Kind
 from gateway.settings.prefix import without_app_bracket
 from gateway.speech.errors import SpeechError
-from gateway.speech.service import Clip, Speech, Transcript
-from gateway.turns.context import answers_to, context_of
+from gateway.speech.service import Transcript
 from gateway.turns.courier import Courier
 from gateway.turns.dispatch import Dispatcher
 from gateway.turns.endings import CutOff, Overslept, cancelled, failed
-from gateway.turns.hearing import weigh
+from gateway.turns.kept_notes import KeptNotes
+from gateway.turns.ledger import Ledger
 from gateway.turns.machine import TurnOver
-from gateway.turns.parts import Parts
-from relay import BadText, RelayError, check_text
+from gateway.turns.transcribing import Sound, Transcriber
+from relay import BadText, Relay, RelayError, check_text
 
 MAX_TEXT_CHARS = 32_000
 CANCEL_WAIT_SECONDS = 0.6
 RETRY_SECONDS = 2.0
-
-Hearing = Clip | asyncio.Future[Transcript]
 
 log = logging.getLogger(__name__)
 
@@ -58,34 +58,42 @@ class NewTurn:
         return digest.hexdigest()
 
 
+@dataclass(kw_only=True, eq=False)
 class Runner:
-    def __init__(self, parts: Parts, speech: Speech) -> None:
-        self._parts = parts
-        self._ledger = parts.ledger
-        self._speech = speech
-        self._courier = Courier(parts)
-        self.dispatcher = Dispatcher(parts, self._courier, self.cancel)
+    fresh_seconds: float
+    ledger: Ledger
+    relay: Relay
+    in_view_finder: InViewFinder
+    wording: Wording
+    sleep: Sleep
+    memory: MemoryService
+    transcriber: Transcriber
+    courier: Courier
+    kept_notes: KeptNotes
+    dispatcher: Dispatcher
+
+    def __post_init__(self) -> None:
         self._tasks: dict[str, asyncio.Task[None]] = {}
         # Turns that may still become a note, in the order spoken, so that a short one cannot overtake.
         self._unplaced: dict[str, tuple[str | None, asyncio.Event]] = {}
 
-    async def submit(self, said: NewTurn) -> Turn:
+    async def submit(self, new: NewTurn) -> Turn:
         """Store the turn and start it; or return the one that this id already made."""
-        in_view = said.in_view or self._parts.in_view_finder.of(said.device)
-        text = None if said.text is None else _checked(said.text)
-        turn_id, fingerprint = said.id or uuid.uuid4().hex, await asyncio.to_thread(said.fingerprint)
-        hearing: Hearing | None = said.hearing
-        if said.audio is not None and hearing is None:
-            hearing = await self._speech.check(said.audio)
+        in_view = new.in_view or self.in_view_finder.of(new.device)
+        text = None if new.text is None else _checked(new.text)
+        turn_id, fingerprint = new.id or uuid.uuid4().hex, await asyncio.to_thread(new.fingerprint)
+        sound: Sound | None = new.hearing
+        if new.audio is not None and sound is None:
+            sound = await self.transcriber.check(new.audio)
 
         async def accept() -> Turn:
-            accepted = e.TurnAccepted(text=text, agent=said.agent)
+            accepted = e.TurnAccepted(text=text, agent=new.agent)
             internals = TurnInternals(fingerprint=fingerprint, in_view=in_view)
-            turn, new = await self._ledger.accept(turn_id, accepted, internals, said.device, said.audio)
-            if new:
-                self._start(turn, hearing, resumed=False)
-            elif said.hearing:
-                said.hearing.cancel()
+            turn, is_new = await self.ledger.accept(turn_id, accepted, internals, new.device, new.audio)
+            if is_new:
+                self._start(turn, sound, resumed=False)
+            elif new.hearing:
+                new.hearing.cancel()
             return turn
 
         # A stored turn must run, even if its sender hangs up at this moment.
@@ -93,13 +101,12 @@ class Runner:
 
     def resume(self) -> None:
         # Those that may have left keys in a box go first.
-        for entry in sorted(self._ledger.open.values(), key=lambda entry: not entry.turn.typed):
-            seen = entry.internals.seen_question == kept_note_id(entry.turn)
-            self._parts.devices.restore_question(entry.turn, seen=seen)
+        for entry in sorted(self.ledger.open.values(), key=lambda entry: not entry.turn.typed):
+            self.kept_notes.restore(entry)
             self._start(entry.turn, None, resumed=True)
 
     async def cancel(self, turn_id: str) -> Turn:
-        await self._ledger.until(
+        await self.ledger.until(
             turn_id, lambda turn: turn.state is not TurnState.DELIVERING, CANCEL_WAIT_SECONDS
         )
         typed = False
@@ -107,17 +114,17 @@ class Runner:
         def end(turn: Turn) -> Sequence[e.TurnEvent]:
             nonlocal typed
             typed = turn.typed
-            return [cancelled(turn, self._parts.wording)]
+            return [cancelled(turn, self.wording)]
 
         with suppress(TurnOver):
-            pane = self._ledger.entry(turn_id).internals.pane
-            ended = await self._ledger.decide(turn_id, end)
+            pane = self.ledger.entry(turn_id).internals.pane
+            ended = await self.ledger.decide(turn_id, end)
             # A typed note's task goes on, to stop the agent's work on it.
             if not typed and (task := self._tasks.get(turn_id)):
                 task.cancel()
             elif typed and pane and not ended.delivered:
-                self._parts.relay.withdraw(pane)
-        return await self._ledger.get(turn_id)
+                self.relay.withdraw(pane)
+        return await self.ledger.get(turn_id)
 
     async def close(self) -> None:
         """Unfinished turns stay as they are in the journal, for the next start."""
@@ -126,18 +133,18 @@ class Runner:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _start(self, turn: Turn, hearing: Hearing | None, *, resumed: bool) -> None:
+    def _start(self, turn: Turn, sound: Sound | None, *, resumed: bool) -> None:
         self._unplaced[turn.id] = (turn.device, asyncio.Event())
-        task = self._tasks[turn.id] = asyncio.create_task(self._run(turn.id, hearing, resumed))
+        task = self._tasks[turn.id] = asyncio.create_task(self._run(turn.id, sound, resumed))
         task.add_done_callback(lambda _: self._forget(turn.id))
 
     def _forget(self, turn_id: str) -> None:
         del self._tasks[turn_id]
         self._place(turn_id)
 
-    async def _run(self, turn_id: str, hearing: Hearing | None, resumed: bool) -> None:
+    async def _run(self, turn_id: str, sound: Sound | None, resumed: bool) -> None:
         try:
-            await self._advance(turn_id, hearing, resumed)
+            await self._advance(turn_id, sound, resumed)
         except TurnOver:
             return
         except Exception as error:
@@ -146,23 +153,22 @@ class Runner:
             self._place(turn_id)
             await self._end(turn_id, error)
 
-    async def _advance(self, turn_id: str, hearing: Hearing | None, resumed: bool) -> None:
-        ledger, limits = self._ledger, self._parts.settings.turns
-        entry = ledger.entry(turn_id)
+    async def _advance(self, turn_id: str, sound: Sound | None, resumed: bool) -> None:
+        entry = self.ledger.entry(turn_id)
         turn, in_view = entry.turn, entry.internals.in_view
         if turn.transcript is None:
-            turn = await self._transcribe(turn_id, hearing)
+            turn = await self.transcriber.transcribe(turn_id, sound, self._await_fleet)
         if turn.typed:
             await self._reattach(entry)
             return
         await self._await_fleet(resumed)
-        stale = resumed and (datetime.now(UTC) - turn.created_at).total_seconds() > limits.fresh_seconds
+        stale = resumed and (datetime.now(UTC) - turn.created_at).total_seconds() > self.fresh_seconds
         if turn.state in (TurnState.ACCEPTED, TurnState.ROUTING):
             # It may have acted already, and a second "cancel" would drop another note.
             if turn.intent in (Kind.ANSWER, Kind.INTERRUPT, Kind.LOCAL):
                 raise CutOff
-            stale = stale or self._parts.sleep.since(turn.created_at)
-            late = in_view.age > limits.fresh_seconds or self._parts.sleep.may_have_delayed(turn.created_at)
+            stale = stale or self.sleep.since(turn.created_at)
+            late = in_view.age > self.fresh_seconds or self.sleep.may_have_delayed(turn.created_at)
             # After a restart nobody can tell what the lens showed, so an old "yes" approves nothing.
             in_view = replace(in_view, seen=0, drafts=()) if resumed else in_view
             earlier = partial(self._wait_for_earlier, turn_id)
@@ -175,71 +181,28 @@ class Runner:
                 stale = True
 
     async def _await_fleet(self, resumed: bool) -> None:
-        relay = self._parts.relay
-        await (relay.every_host_scanned() if resumed else relay.scanned.wait())
+        await (self.relay.every_host_scanned() if resumed else self.relay.scanned.wait())
 
     async def _reattach(self, entry: StoredTurn) -> None:
         internals = entry.internals
         try:
-            typed = await self._parts.memory.as_typed(internals.payload or "", internals.memories)
+            typed = await self.memory.as_typed(internals.payload or "", internals.memories)
         finally:
             self._place(entry.turn.id)
-        await self._courier.reattach(entry, typed)
+        await self.courier.reattach(entry, typed)
 
     async def _send(self, turn_id: str, *, stale: bool) -> None:
-        entry = self._ledger.entry(turn_id)
+        entry = self.ledger.entry(turn_id)
         if entry.turn.state is TurnState.QUEUED and stale:
             if entry.internals.payload_is_draft:
                 raise Unavailable("too_old", "that was too long ago; your draft is still in its box")
-            await self.dispatcher.kept_notes.ask_before_sending(entry.turn)
-        if self._ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
-            await self._await_agent(turn_id)
+            await self.kept_notes.ask_before_sending(entry.turn)
+        if self.ledger.entry(turn_id).turn.state is TurnState.NEEDS_INPUT:
+            self._place(turn_id)
+            await self.kept_notes.await_answer(turn_id)
         await self._wait_for_earlier(turn_id)
         self._place(turn_id)
-        await self._courier.carry(turn_id)
-
-    async def _transcribe(self, turn_id: str, hearing: Hearing | None) -> Turn:
-        await self._ledger.record(turn_id, e.TurnTranscribing())
-        stored = None if hearing else await self._parts.journal.use(partial(Store.audio, turn_id=turn_id))
-        source = hearing or stored or b""
-        # The agents' names go into Whisper's prompt.
-        await self._await_fleet(hearing is None)
-        heard = await (source if isinstance(source, asyncio.Future) else self._speech.transcribe(source))
-        parts, entry = self._parts, self._ledger.entry(turn_id)
-        in_view, focus = entry.internals.in_view, self._ledger.focus.of(entry)
-        context = context_of(in_view, focus, parts.fleet.snapshot(), parts.settings)
-        heard = await weigh(self._speech, heard, answers_to(in_view), context)
-        if text := heard.text:
-            turn = await self._ledger.record(turn_id, e.TurnTranscribed(text=text), unsure=not heard.sure)
-            check_text(text)
-            return turn
-        silence = e.TurnEnded(outcome=Outcome.NO_SPEECH, text="No speech heard. Nothing was sent.")
-        await self._ledger.record(turn_id, e.TurnTranscribed(text=""), silence)
-        raise TurnOver(turn_id)
-
-    async def _await_agent(self, turn_id: str) -> None:
-        self._place(turn_id)
-        seconds = self._parts.settings.turns.question_seconds
-        noting = asyncio.create_task(self._note_when_seen(self._ledger.entry(turn_id).turn))
-        try:
-            turn = await self._ledger.until(
-                turn_id, lambda turn: turn.state is TurnState.QUEUED, seconds, patient=True
-            )
-        finally:
-            noting.cancel()
-        if turn.state is TurnState.NEEDS_INPUT:
-            text = self._parts.wording.line(
-                None, f'Not sent, because no agent was named: "{turn.transcript}"'
-            )
-            await self._ledger.record(turn_id, e.TurnEnded(outcome=Outcome.TIMED_OUT, text=text))
-
-    async def _note_when_seen(self, turn: Turn) -> None:
-        """So that the question can still be answered after a restart."""
-        with suppress(TurnOver, Unavailable):
-            device, question = self._parts.devices.get(turn.device), kept_note_id(turn)
-            while not device.has_seen(question):
-                await device.showed.next().wait()
-            await self._ledger.record(turn.id, seen_question=question)
+        await self.courier.carry(turn_id)
 
     async def _wait_for_earlier(self, turn_id: str) -> None:
         if turn_id not in self._unplaced:
@@ -248,7 +211,7 @@ class Runner:
         for other_id, (other_device, placed) in list(self._unplaced.items()):
             if other_id == turn_id:
                 return
-            other = self._ledger.open.get(other_id)
+            other = self.ledger.open.get(other_id)
             if other_device == device or (other and other.turn.typed):
                 await placed.wait()
 
@@ -258,12 +221,10 @@ class Runner:
 
     async def _end(self, turn_id: str, error: Exception) -> None:
         """Every turn gets its outcome, even if that has to wait for room on the disk."""
-        while turn_id in self._ledger.open:
+        while turn_id in self.ledger.open:
             try:
                 with suppress(TurnOver):
-                    await self._ledger.decide(
-                        turn_id, lambda turn: [failed(turn, error, self._parts.wording)]
-                    )
+                    await self.ledger.decide(turn_id, lambda turn: [failed(turn, error, self.wording)])
             except Unavailable:
                 await asyncio.sleep(RETRY_SECONDS)
 

@@ -17,9 +17,10 @@ from gateway.fleet.fleet import prompt_info
 from gateway.lens import consent, devices
 from gateway.lens import in_view as in_view_module
 from gateway.lens.cards import prompt_card
+from gateway.lens.wording import Wording
 from gateway.protocol import events as e
 from gateway.protocol.records import Turn
-from gateway.turns import parts
+from gateway.turns import replies
 from relay import Agent, Option, Prompt, PromptKind, State, Subject
 
 ROWS = (Option(label="Yes", means="yes"), Option(label="No", means="no"))
@@ -93,11 +94,7 @@ class Day:
         self.journal = Journal()
         self.devices = devices.Devices(self.journal, self, 300)
         self.in_view_finder = in_view_module.InViewFinder(self.journal, self, self.devices)
-        wording = SimpleNamespace(max_chars=300, line=lambda _, text: text)
-        unused = dict.fromkeys(parts.Parts.__dataclass_fields__)
-        self.parts = parts.Parts(
-            **unused | {"devices": self.devices, "ledger": self.journal, "wording": wording}
-        )
+        self.replies = replies.Replies(ledger=self.journal, devices=self.devices, wording=Wording(300))
 
     async def settle(self):
         self.devices.get("lens").changed.fire()
@@ -202,7 +199,7 @@ class Day:
             consent.require(in_view, prompt.id, consent.needs_for_prompt(prompt, ["yes"], None, unread=False))
         except Conflict as objection:
             self.outcomes[objection.code] += 1
-            await self.parts.ask_again(spoken, prompt_card("yams", prompt_info(prompt)), objection)
+            await self.replies.ask_again(spoken, prompt_card("yams", prompt_info(prompt)), objection)
         else:
             assert yes.screen.prompt_id == prompt.id, self.log[-40:]
             assert set(prompt.detail.split()) <= yes.seen, self.log[-40:]
@@ -262,7 +259,7 @@ async def test_a_yes_approves_only_what_its_speaker_had_seen_whole(proof, monkey
     outcomes = Counter()
     for seed in range(40):
         day = Day(seed, proof)
-        for module in (screens, in_view_module, devices, parts):
+        for module in (screens, in_view_module, devices, replies):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda day=day: day.now))
         await day.run(400)
         outcomes += day.outcomes

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from gateway.base import quoting
+from gateway.routing import memory_requests
 from gateway.routing.memory_requests import request_in
 
 

@@ -1,4 +1,4 @@
-"""What the runner and its helpers work with."""
+"""Ends the turns that the gateway answers by itself."""
 
 import time
 from dataclasses import dataclass
@@ -6,41 +6,21 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gateway.base.errors import GatewayError
-from gateway.base.sleep import Sleep
-from gateway.desktop.service import SharedDesktop
-from gateway.fleet.fleet import Fleet
-from gateway.journal.journal import Journal
 from gateway.lens.cards import SKIP_HINT, Card
 from gateway.lens.consent import Gone, Unseen
 from gateway.lens.devices import Devices
-from gateway.lens.in_view import InViewFinder
 from gateway.lens.pages import first_line
 from gateway.lens.wording import Wording
-from gateway.memories.service import MemoryService
 from gateway.protocol.events import TurnEnded
 from gateway.protocol.records import Outcome, Problem, Turn
-from gateway.settings.tables import Settings
 from gateway.turns.ledger import Ledger
-from gateway.updates.announcer import Announcer
-from gateway.updates.summariser import Summariser
-from relay import Relay
 
 
-@dataclass(frozen=True, kw_only=True)
-class Parts:
-    settings: Settings
-    journal: Journal
+@dataclass(kw_only=True, eq=False)
+class Replies:
     ledger: Ledger
-    relay: Relay
-    fleet: Fleet
     devices: Devices
-    in_view_finder: InViewFinder
-    announcer: Announcer
-    summariser: Summariser
     wording: Wording
-    sleep: Sleep
-    memory: MemoryService
-    desktop: SharedDesktop
 
     async def end_with(
         self,

@@ -1,0 +1,57 @@
+"""From a turn's audio to its transcript."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from gateway.fleet.fleet import Fleet
+from gateway.journal.journal import Journal
+from gateway.journal.store import Store
+from gateway.protocol import events as e
+from gateway.protocol.records import Outcome, Turn
+from gateway.settings.tables import Settings
+from gateway.speech.service import Clip, Speech, Transcript
+from gateway.turns.context import answers_to, context_of
+from gateway.turns.hearing import weigh
+from gateway.turns.ledger import Ledger
+from gateway.turns.machine import TurnOver
+from relay import check_text
+
+# Audio that has been checked, or a transcription that is already under way.
+Sound = Clip | asyncio.Future[Transcript]
+
+
+@dataclass(kw_only=True, eq=False)
+class Transcriber:
+    settings: Settings
+    journal: Journal
+    ledger: Ledger
+    fleet: Fleet
+    speech: Speech
+
+    async def check(self, audio: bytes) -> Clip:
+        return await self.speech.check(audio)
+
+    async def transcribe(
+        self, turn_id: str, sound: Sound | None, await_fleet: Callable[[bool], Awaitable[None]]
+    ) -> Turn:
+        """With no `sound`, the turn is being resumed and its audio is in the journal."""
+        await self.ledger.record(turn_id, e.TurnTranscribing())
+        stored = None if sound else await self.journal.use(partial(Store.audio, turn_id=turn_id))
+        # The agents' names go into Whisper's prompt.
+        await await_fleet(sound is None)
+        transcript = await (
+            sound if isinstance(sound, asyncio.Future) else self.speech.transcribe(sound or stored or b"")
+        )
+        entry = self.ledger.entry(turn_id)
+        in_view, focus = entry.internals.in_view, self.ledger.focus.of(entry)
+        context = context_of(in_view, focus, self.fleet.snapshot(), self.settings)
+        transcript = await weigh(self.speech, transcript, answers_to(in_view), context)
+        if text := transcript.text:
+            turn = await self.ledger.record(turn_id, e.TurnTranscribed(text=text), unsure=not transcript.sure)
+            check_text(text)
+            return turn
+        silence = e.TurnEnded(outcome=Outcome.NO_SPEECH, text="No speech heard. Nothing was sent.")
+        await self.ledger.record(turn_id, e.TurnTranscribed(text=""), silence)
+        raise TurnOver(turn_id)
