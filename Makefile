@@ -19,11 +19,14 @@ demo: install
 test: test-tools lint
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev .tools/web/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.tools/web/node_modules/.bin/biome ci --error-on-warnings
+	.tools/web/node_modules/.bin/tsc --project gateway/web/tsconfig.json
+	.tools/web/node_modules/.bin/tsc --project gateway/web/tsconfig.workers.json
 
 install: system-run $(VENV)/.installed
 
@@ -59,6 +62,12 @@ $(VENV)/.dev: $(VENV)/.installed
 	touch $@
 
 .tools/g2/.installed: tests/gateway/channels/package.json .tools/node/.checked
+	mkdir -p $(@D)
+	cp $< $(@D)/
+	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund
+	touch $@
+
+.tools/web/.installed: gateway/web/package.json .tools/node/.checked
 	mkdir -p $(@D)
 	cp $< $(@D)/
 	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund

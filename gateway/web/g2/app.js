@@ -12,11 +12,15 @@ const STATES = {
   replaced: "This app is open somewhere else.",
   unpaired: "Not paired.",
 };
-const NO_SDK = "The gateway does not have the Even Hub SDK yet. Run `murmux g2 fetch` there, then open this again.";
+const NO_SDK =
+  "The gateway does not have the Even Hub SDK yet. Run `murmux g2 fetch` there, then open this again.";
 
-const element = (id) => document.getElementById(id);
+/** @param {string} id */
+const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @param {string} text */
 const say = (text) => (element("state").textContent = text);
 
+/** @type {G2.Page} */
 const page = {
   state(name) {
     say(STATES[name]);
@@ -27,9 +31,15 @@ const page = {
   },
 };
 
+/** @param {string} code */
 async function redeem(code) {
   // With no content type this needs no preflight, which matters to a packed app on an origin of its own.
-  const request = { method: "POST", body: JSON.stringify({ code, name: "G2" }), signal: AbortSignal.timeout(PAIR_MS) };
+  const request = {
+    method: "POST",
+    body: JSON.stringify({ code, name: "G2" }),
+    signal: AbortSignal.timeout(PAIR_MS),
+  };
+  /** @type {Partial<Api.IssuedToken & Api.ErrorBody>} */
   const reply = await fetch(`${GATEWAY}/api/pair`, request)
     .then((response) => response.json())
     .catch(() => ({ error: { message: `${GATEWAY} does not answer: is the gateway running?` } }));
@@ -45,6 +55,10 @@ async function main() {
   const glasses = new Glasses(bridge, GATEWAY, page);
   await glasses.open();
 
+  /**
+   * @param {string} code
+   * @param {string | false} [earlierToken]
+   */
   async function pair(code, earlierToken) {
     try {
       const token = await redeem(code);
@@ -54,13 +68,13 @@ async function main() {
       // The Even app can open the scanned address again, with its spent code.
       if (earlierToken) return glasses.connect(earlierToken);
       glasses.refuse("unauthorized");
-      say(`Not paired: ${error.message}`);
+      say(`Not paired: ${/** @type {Error} */ (error).message}`);
     }
   }
 
   element("pairing").addEventListener("submit", (event) => {
     event.preventDefault();
-    pair(element("code").value.trim());
+    pair(/** @type {HTMLInputElement} */ (element("code")).value.trim());
   });
   const token = await limited(bridge.getLocalStorage(TOKEN_KEY));
   const code = new URLSearchParams(location.hash.slice(1)).get("code");

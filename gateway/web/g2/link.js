@@ -1,5 +1,6 @@
 // The socket to the gateway. It reconnects by itself, and keeps each note until the gateway has stored it.
 
+/** @type {Api.Hello} */
 const HELLO = {
   type: "hello",
   profile: "g2",
@@ -11,6 +12,11 @@ const PING_MS = 10_000;
 // Another try would meet the same refusal, or push the other connection out.
 const FINAL = new Set(["unauthorized", "forbidden", "replaced", "unknown_profile", "bad_frame"]);
 
+/**
+ * @param {G2.Note["mode"]} mode
+ * @param {string} sawCard
+ * @returns {G2.Note}
+ */
 export function newNote(mode, sawCard) {
   const id = Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
   return { id: `g2-${id}`, mode, sawCard, began: Date.now(), audio: [], finished: false };
@@ -19,14 +25,20 @@ export function newNote(mode, sawCard) {
 export class Link {
   online = false;
   connection = 0;
+  /** @type {G2.Note[]} */
   notes = [];
+  /** @type {WebSocket | null} */
   #socket = null;
+  /** @type {string | null} */
   #token = null;
   #failures = 0;
-  #retry = null;
+  #retry = 0;
   #heard = false;
 
-  // `listener` has screen(frame), offline(), refused(reason) and dropped(note).
+  /**
+   * @param {string} address
+   * @param {G2.LinkListener} listener
+   */
   constructor(address, listener) {
     this.url = `${address.replace(/^http/, "ws")}/ws`;
     this.listener = listener;
@@ -37,17 +49,20 @@ export class Link {
     this.#hangUp();
     this.#token = token;
     if (!token) return;
-    const socket = (this.#socket = new WebSocket(this.url));
+    const socket = new WebSocket(this.url);
+    this.#socket = socket;
     this.#heard = true;
     socket.onopen = () => socket.send(JSON.stringify({ ...HELLO, token }));
     socket.onmessage = (message) => this.#receive(JSON.parse(message.data));
     socket.onclose = (event) => (FINAL.has(event.reason) ? this.#giveUp(event.reason) : this.#lost());
   }
 
+  /** @param {Api.ClientFrame | Uint8Array<ArrayBuffer>} frame */
   send(frame) {
-    if (this.online) this.#socket.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
+    if (this.online) this.#socket?.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
   }
 
+  /** @param {G2.Note} note */
   begin(note, late = false) {
     if (!this.notes.includes(note)) this.notes.push(note);
     const age = late ? { age: Math.max(0, Date.now() - note.began) / 1000 } : {};
@@ -56,21 +71,28 @@ export class Link {
     if (note.finished) this.send({ type: "stop" });
   }
 
+  /**
+   * @param {G2.Note} note
+   * @param {Uint8Array<ArrayBuffer>} pcm
+   */
   feed(note, pcm) {
     note.audio.push(pcm);
     this.send(pcm);
   }
 
+  /** @param {G2.Note} note */
   finish(note) {
     note.finished = true;
     this.send({ type: "stop" });
   }
 
+  /** @param {G2.Note} note */
   discard(note) {
     this.#forget(note.id);
     this.send({ type: "abort" });
   }
 
+  /** @param {Api.ServerFrame | Api.Event} frame */
   #receive(frame) {
     this.#heard = true;
     if (frame.type === "hello") {
@@ -88,6 +110,7 @@ export class Link {
     }
   }
 
+  /** @param {string} id */
   #forget(id) {
     const note = this.notes.find((other) => other.id === id);
     this.notes = this.notes.filter((other) => other !== note);
@@ -108,6 +131,7 @@ export class Link {
     this.listener.offline();
   }
 
+  /** @param {string} reason */
   #giveUp(reason) {
     this.#hangUp();
     this.listener.refused(reason);

@@ -6,6 +6,11 @@ const REQUEST_MS = 20_000;
 
 /** `status` is 0 if no answer came, and `code` is null if the answer was not the gateway's. */
 export class ApiError extends Error {
+  /**
+   * @param {number} status
+   * @param {string | null} code
+   * @param {string} message
+   */
   constructor(status, code, message) {
     super(message);
     this.status = status;
@@ -13,19 +18,25 @@ export class ApiError extends Error {
   }
 }
 
+/**
+ * @template T
+ * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<T>}
+ */
 export async function request(method, path, body, { timeout = REQUEST_MS } = {}) {
   const token = recall("token");
+  /** @type {Record<string, string>} */
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  if (body && !(body instanceof FormData)) {
-    headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
-  }
+  const isForm = body instanceof FormData;
+  if (body && !isForm) headers["Content-Type"] = "application/json";
   let response, content;
   try {
     response = await fetch(path, {
       method,
       headers,
-      body,
+      body: isForm ? body : JSON.stringify(body),
       cache: "no-store",
       signal: AbortSignal.timeout(timeout),
     });
@@ -39,13 +50,22 @@ export async function request(method, path, body, { timeout = REQUEST_MS } = {})
   throw new ApiError(response.status, code, message);
 }
 
+/** @type {<T>(path: string) => Promise<T>} */
 export const get = (path) => request("GET", path);
+/** @type {<T>(path: string, body?: object) => Promise<T>} */
 export const post = (path, body) => request("POST", path, body);
 
-/** A tag for paths: path`/api/agents/${name}/answer` escapes the name. */
+/**
+ * A tag for paths: path`/api/agents/${name}/answer` escapes the name.
+ * @type {(parts: TemplateStringsArray, ...values: string[]) => string}
+ */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
-/** However often the result is called, one `load` runs at a time, and one more follows the last call. */
+/**
+ * However often the result is called, one `load` runs at a time, and one more follows the last call.
+ * @param {() => Promise<unknown>} load
+ * @param {(error: ApiError) => void} [failed]
+ */
 export function refresher(load, failed = () => {}) {
   let running = false;
   let wanted = false;

@@ -3,8 +3,14 @@
 import { refresher } from "./api.js";
 import { recall } from "./saved.js";
 
-/** Returns a function to call when the preference changes. */
+/** @import { Recorder } from "./recorder.js" */
+
+/**
+ * Returns a function to call when the preference changes.
+ * @param {Recorder} recorder
+ */
 export function keepAwake(recorder) {
+  /** @type {WakeLockSentinel | null} */
   let lock = null;
   const update = refresher(async () => {
     const wanted = !document.hidden && (recall("awake", true) || recorder.state !== "idle");

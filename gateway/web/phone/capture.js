@@ -20,9 +20,10 @@ registerProcessor(
       this.count = 0;
     }
 
-    process([[input = []]]) {
+    /** @param {(Float32Array | undefined)[][]} inputs */
+    process([[input]]) {
       if (!this.open) return false;
-      for (const sample of input) {
+      for (const sample of input ?? []) {
         this.samples[this.count++] = Math.round(32767 * Math.max(-1, Math.min(1, sample)));
         if (this.count === this.samples.length) this.post();
       }

@@ -1,17 +1,21 @@
 // A prompt's options as buttons. Only a refusal can be chosen before its owner says that the prompt has been read.
 
-import { path, post } from "./api.js";
+import { ApiError, path, post } from "./api.js";
 import { button, exact, h, marked } from "./dom.js";
 import { toast } from "./toast.js";
+
+/** @typedef {{ label: string, role?: string, description?: string }} Option */
 
 export const UNREAD_APPROVAL = "Approve without reading";
 const SKIMMABLE = ["edit", "new_file", "plan"];
 const APPROVALS = ["approve", "grant"];
 const HIDDEN = "The pane hides part of this, so it cannot be approved from here.";
 
+/** @param {Option} option */
 const wording = ({ label, description }) =>
   h("span.option", {}, marked(label), description && h("small", {}, marked(description)));
-const named = ({ label, description }) => ({
+/** @param {Option} option */
+const named = ({ label, description = "" }) => ({
   "aria-label": exact(label),
   "aria-description": exact(description) || null,
 });
@@ -21,6 +25,7 @@ export class Choices {
   #claim;
   #blocked;
   #advice = h("span");
+  /** @type {HTMLButtonElement[]} */
   #buttons = [];
   #read = false;
   #busy = false;
@@ -28,6 +33,9 @@ export class Choices {
   /**
    * `claim` gives the fields that tell the gateway what was in view. `approveUnread` replaces what the button
    * `shortcut` does; that button is null unless the prompt allows it, and its owner places it.
+   * @param {string} agent
+   * @param {Api.PromptInfo} prompt
+   * @param {{ claim?: () => Pick<Api.Answer, "saw_card">, approveUnread?: () => void }} [ways]
    */
   constructor(agent, prompt, { claim = () => ({}), approveUnread } = {}) {
     this.prompt = prompt;
@@ -46,9 +54,11 @@ export class Choices {
         : null;
     /** Says why the buttons are locked. Its owner may add a button that helps. */
     this.hint = h("p.hint.small", {}, this.#advice);
+    /** @param {(option: Option) => boolean} wanted */
     const buttons = (wanted) =>
       options.filter(wanted).map((option) => this.#button(option, () => [option], option === once));
     // A lasting approval has a long label, and would push the refusal off a small screen.
+    /** @param {Option} option */
     const lasts = ({ role }) => role === "grant";
     this.element = h(
       "div.choices",
@@ -61,13 +71,17 @@ export class Choices {
     this.#update();
   }
 
-  /** `advice` says how to see the rest. */
+  /**
+   * `advice` says how to see the rest.
+   * @param {boolean} read
+   */
   setRead(read, advice = this.#advice.textContent) {
     this.#read = read;
     this.#advice.textContent = this.#blocked ? HIDDEN : advice;
     this.#update();
   }
 
+  /** @param {Option[]} options */
   #ticks(options) {
     const boxes = options.map((option) => h("input", { type: "checkbox", ...named(option) }));
     const ticked = () => options.filter((_, at) => boxes[at].checked);
@@ -77,6 +91,10 @@ export class Choices {
     ];
   }
 
+  /**
+   * @param {Option} option
+   * @param {() => Option[]} chosen
+   */
   #button({ label, role, description = "" }, chosen, primary = false) {
     const element = h(
       primary ? "button.primary" : "button",
@@ -94,7 +112,7 @@ export class Choices {
 
   #update() {
     for (const element of this.#buttons) {
-      const { role } = element.dataset;
+      const { role = "" } = element.dataset;
       const allowed = role === "refuse" || (this.#read && (this.prompt.whole || !APPROVALS.includes(role)));
       element.disabled = this.#busy || !allowed;
     }
@@ -104,8 +122,10 @@ export class Choices {
     if (this.shortcut) this.shortcut.disabled = this.#busy || this.#read;
   }
 
+  /** @param {Option[]} options */
   async #answer(options) {
     if (!options.length) return toast("tick at least one option");
+    /** @type {Api.Answer} */
     const answer = { prompt_id: this.prompt.id, choice: options.map(({ label }) => label), ...this.#claim() };
     if (options.some(({ role }) => role === "words")) {
       answer.text = window.prompt(exact(this.prompt.question))?.trim();
@@ -118,7 +138,8 @@ export class Choices {
     } catch (error) {
       this.#busy = false;
       this.#update();
-      toast(error.status ? error.message : "no reply came, so the answer may or may not have arrived");
+      const replied = error instanceof ApiError && error.status;
+      toast(replied ? error.message : "no reply came, so the answer may or may not have arrived");
     }
   }
 }

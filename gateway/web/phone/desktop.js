@@ -4,10 +4,14 @@ import { get, post, refresher, request } from "./api.js";
 import { button, byId, drawList, duration, h, sentence, time } from "./dom.js";
 import { orToast, toast } from "./toast.js";
 
+/** @import { Link } from "./link.js" */
+/** @import { Tabs } from "./tabs.js" */
+
 const POLL_MS = 3000;
 const LONGEST_SIDE = 1100;
 const TONES = { done: "good", failed: "bad", uncertain: "warn", stopped: "idle" };
 
+/** @param {Api.Action} action */
 function rowOf({ at, agent, colour, tool, target, outcome, problem, ms }) {
   const cursor = h("i.cursor");
   cursor.style.backgroundColor = colour;
@@ -26,14 +30,20 @@ function rowOf({ at, agent, colour, tool, target, outcome, problem, ms }) {
   );
 }
 
+/** @param {Api.Stops} stops */
 function stopsInWords({ everyone, agents, but }) {
   const names = (everyone ? but : agents).sort().join(", ");
   const who = everyone ? `Every agent${names && ` but ${names}`}` : names;
   return who && `${who}: stopped until you allow it.`;
 }
 
+/**
+ * @param {Link} link
+ * @param {Tabs} tabs
+ */
 export function showDesktop(link, tabs) {
   const image = byId("screenshot");
+  /** @param {string} text */
   const say = (text) => (byId("desktop-status").textContent = text);
   const stopped = h("p.grow", { role: "status" });
   const allowAgain = orToast(async () => {
@@ -43,7 +53,7 @@ export function showDesktop(link, tabs) {
   // Under the picture, so that a second tap on "Stop all actions" cannot land on it.
   const stopNotice = h("div.row.notice", { hidden: true }, stopped, button("Allow again", allowAgain));
   byId("desktop-status").after(stopNotice);
-  let timer = null;
+  let timer = 0;
 
   const refresh = refresher(
     async () => {
@@ -51,6 +61,7 @@ export function showDesktop(link, tabs) {
       // Asking for a screenshot starts the driver, so nothing is asked unless someone is looking.
       if (tabs.current !== "desktop" || document.hidden) return;
       timer = setTimeout(refresh, POLL_MS);
+      /** @type {[Api.Status, Api.Action[]]} */
       const [{ acting, stops }, actions] = await Promise.all([
         get("/api/cua/status"),
         get("/api/cua/actions?limit=30"),
@@ -58,6 +69,7 @@ export function showDesktop(link, tabs) {
       stopped.textContent = stopsInWords(stops);
       stopNotice.hidden = !stopped.textContent;
       drawList(byId("action-list"), actions, (action) => `${action.at} ${action.agent}`, rowOf);
+      /** @type {Blob} */
       const shot = await get(`/api/cua/screenshot?size=${LONGEST_SIDE}`);
       URL.revokeObjectURL(image.src);
       image.src = URL.createObjectURL(shot);
@@ -71,6 +83,7 @@ export function showDesktop(link, tabs) {
     },
   );
   const offerTab = refresher(async () => {
+    /** @type {Api.Status} */
     const { state } = await get("/api/cua/status");
     byId("desktop-tab").hidden = state === "off" || state === "missing";
   });
@@ -78,6 +91,7 @@ export function showDesktop(link, tabs) {
   byId("desktop-stop").addEventListener(
     "click",
     orToast(async () => {
+      /** @type {Api.Stopped} */
       const { stopped: atWork } = await post("/api/cua/stop");
       toast(`${atWork.length ? `stopped: ${atWork.join(", ")}. No` : "no"} agent may act until you allow it`);
       refresh();

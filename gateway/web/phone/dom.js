@@ -1,24 +1,48 @@
 // Builds elements. Strings only ever become text nodes, so nothing an agent writes can become markup.
 
-export const byId = (id) => document.getElementById(id);
+/**
+ * @template {string} Id
+ * @param {Id} id
+ */
+export const byId = (id) => /** @type {Phone.ById<Id>} */ (document.getElementById(id));
 
-/** `h("button.primary", {onclick}, "Yes")`. Children and attributes that are null or false are left out. */
+/** @param {string} selector */
+export const all = (selector) =>
+  [...document.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
+
+/**
+ * `h("button.primary", {onclick}, "Yes")`. Children and attributes that are null or false are left out.
+ * @template {string} Spec
+ * @param {Spec} spec
+ * @param {Record<string, (() => unknown) | string | number | boolean | null | undefined>} attributes
+ * @param {Phone.Children} children
+ */
 export function h(spec, attributes = {}, ...children) {
   const [tag, ...classes] = spec.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : String(value));
   }
-  return fill(element, ...children);
+  return /** @type {Phone.Built<Spec>} */ (fill(element, ...children));
 }
 
+/**
+ * @param {HTMLElement} element
+ * @param {Phone.Children} children
+ */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  const shown = children.flat().filter((child) => child || child === 0);
+  element.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
   return element;
 }
 
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
 export function button(label, onclick, style = "") {
   return h(style ? `button.${style}` : "button", { type: "button", onclick }, label);
 }
@@ -26,22 +50,40 @@ export function button(label, onclick, style = "") {
 // Controls, marks of direction, whatever has no glyph, and blanks that pass for a space.
 const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc])/gu;
 
-/** Some characters would hide or reorder part of a command, so they are spelled out. */
-export const exact = (text) => text.replace(UNSEEN, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+/**
+ * Some characters would hide or reorder part of a command, so they are spelled out.
+ * @param {string} text
+ */
+export const exact = (text) => text.replace(UNSEEN, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
 
-/** As `exact`, with each spelled character marked, so that it differs from the same letters typed out. */
+/**
+ * As `exact`, with each spelled character marked, so that it differs from the same letters typed out.
+ * @param {string} text
+ */
 export const marked = (text) =>
   text.split(UNSEEN).map((piece, at) => (at % 2 ? h("mark", {}, exact(piece)) : piece));
 
+/** @type {(one: unknown, other: unknown) => boolean} */
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
+/** @type {WeakMap<HTMLElement, string>} */
 const drawn = new WeakMap();
 
-/** Redraws only the items that changed, so that focus and selection in the others survive. */
+/** @param {HTMLElement} list */
+export const rowsOf = (list) => [...list.children].filter((row) => row instanceof HTMLElement);
+
+/**
+ * Redraws only the items that changed, so that focus and selection in the others survive.
+ * @template Item
+ * @param {HTMLElement} list
+ * @param {Item[]} items
+ * @param {(item: Item) => string} keyOf
+ * @param {(item: Item, before?: HTMLElement) => HTMLElement} draw
+ */
 export function drawList(list, items, keyOf, draw) {
-  const old = new Map([...list.children].map((row) => [row.dataset.key, row]));
+  const old = new Map(rowsOf(list).map((row) => [row.dataset.key, row]));
   const rows = items.map((item) => {
-    const key = String(keyOf(item));
+    const key = keyOf(item);
     const content = JSON.stringify(item);
     const before = old.get(key);
     if (before && (drawn.get(before) === content || "editing" in before.dataset)) return before;
@@ -50,30 +92,41 @@ export function drawList(list, items, keyOf, draw) {
     drawn.set(row, content);
     return row;
   });
-  for (const row of [...list.children]) if (!rows.includes(row)) row.remove();
-  rows.forEach(
-    (row, index) => list.children[index] === row || list.insertBefore(row, list.children[index] ?? null),
-  );
+  for (const row of rowsOf(list)) if (!rows.includes(row)) row.remove();
+  for (const [at, row] of rows.entries())
+    if (list.children[at] !== row) list.insertBefore(row, list.children[at] ?? null);
 }
 
-/** The items, with those that the list already shows in the order that it shows them. */
+/**
+ * The items, with those that the list already shows in the order that it shows them.
+ * @template Item
+ * @param {HTMLElement} list
+ * @param {Item[]} items
+ * @param {(item: Item) => string} keyOf
+ */
 export function inShownOrder(list, items, keyOf) {
-  const places = new Map([...list.children].map((row, at) => [row.dataset.key, at]));
-  const placeOf = (item) => places.get(String(keyOf(item)));
-  const shown = items.filter((item) => placeOf(item) !== undefined).sort((a, b) => placeOf(a) - placeOf(b));
-  return items.map((item) => (placeOf(item) === undefined ? item : shown.shift()));
+  const places = new Map(rowsOf(list).map((row, at) => [row.dataset.key, at]));
+  /** @param {Item} item */
+  const placeOf = (item) => places.get(keyOf(item)) ?? -1;
+  const shown = items.filter((item) => placeOf(item) >= 0).sort((a, b) => placeOf(a) - placeOf(b));
+  let next = 0;
+  return items.map((item) => (placeOf(item) < 0 ? item : shown[next++]));
 }
 
+/** @param {number} ms */
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
+/** @param {string | number} when */
 export function time(when) {
   const date = new Date(when);
+  /** @type {Intl.DateTimeFormatOptions} */
   const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
   const text = date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
   return h("time", { datetime: date.toISOString() }, text);
 }
 
+/** @param {string} text */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

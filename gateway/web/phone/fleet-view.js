@@ -3,18 +3,30 @@
 import { path, post } from "./api.js";
 import { callOf } from "./call.js";
 import { Choices } from "./choices.js";
-import { button, byId, drawList, fill, h, inShownOrder, same } from "./dom.js";
+import { button, byId, drawList, fill, h, inShownOrder, rowsOf, same } from "./dom.js";
 import { Sight } from "./sight.js";
 import { orToast } from "./toast.js";
 
+/** @import { Fleet } from "./fleet.js" */
+/** @import { Tabs } from "./tabs.js" */
+
 const URGENCY = ["waiting", "error", "unknown"];
+/** @param {Api.AgentInfo} agent */
 const urgency = (agent) => (URGENCY.includes(agent.state) ? URGENCY.indexOf(agent.state) : URGENCY.length);
+/** @param {{ name: string }} agent */
 const nameOf = (agent) => agent.name;
 // One that waits with no prompt is waiting out a limit, and would go on by itself.
+/** @param {Api.AgentInfo} agent */
 const isStoppable = ({ state, prompt }) => state === "thinking" || (state === "waiting" && !prompt);
+/** @type {WeakMap<Element, Api.PromptInfo>} */
 const prompts = new WeakMap();
 
-function promptOf({ name, prompt }, before) {
+/**
+ * @param {string} name
+ * @param {Api.PromptInfo} prompt
+ * @param {HTMLElement} [before]
+ */
+function promptOf(name, prompt, before) {
   // What has been read stays read when something else on the card changes.
   const kept = before?.querySelector(".prompt");
   if (kept && same(prompts.get(kept), prompt)) return kept;
@@ -28,6 +40,10 @@ function promptOf({ name, prompt }, before) {
   return element;
 }
 
+/**
+ * @param {Api.AgentInfo} agent
+ * @param {HTMLElement} [before]
+ */
 function cardOf(agent, before) {
   const card = h("li.card", { "data-state": agent.state, "aria-label": agent.name, tabindex: -1 });
   const stop = orToast(() => post(path`/api/agents/${agent.name}/interrupt`));
@@ -44,16 +60,24 @@ function cardOf(agent, before) {
     ),
     note && h("p.small", {}, note),
     agent.draft && h("p.small.clipped", {}, `Your draft: ${agent.draft}`),
-    agent.prompt && promptOf(agent, before),
+    agent.prompt && promptOf(agent.name, agent.prompt, before),
   );
 }
 
+/**
+ * @param {Fleet} fleet
+ * @param {Tabs} tabs
+ */
 export function showFleet(fleet, tabs) {
   const list = byId("agent-list");
+  /** @param {string} name */
   const reveal = (name) => {
     tabs.open("agents");
-    [...list.children].find((card) => card.ariaLabel === name)?.focus();
+    rowsOf(list)
+      .find((card) => card.ariaLabel === name)
+      ?.focus();
   };
+  /** @param {Pick<Api.AgentInfo, "name" | "state">} agent */
   const chipOf = ({ name, state }) =>
     h(
       "button.chip",
@@ -78,7 +102,7 @@ export function showFleet(fleet, tabs) {
     );
     fill(byId("fleet-problems"), problems);
     byId("no-agents").hidden = agents.length > 0;
-    byId("waiting-count").textContent = agents.filter((agent) => agent.prompt).length || "";
+    byId("waiting-count").textContent = String(agents.filter((agent) => agent.prompt).length || "");
   });
   // The cards change places only as the pane opens, never while it is being used.
   tabs.on("agents", () => {

@@ -3,16 +3,28 @@
 import { get, refresher } from "./api.js";
 import { Signals } from "./signals.js";
 
+/** @import { Link } from "./link.js" */
+
+/** @extends {Signals<Phone.ChangeSignals>} */
 export class Fleet extends Signals {
+  /** @type {Api.AgentInfo[]} */
   agents = [];
+  /** @type {Api.Health["problems"]} */
   problems = {};
 
+  /** @param {Link} link */
   constructor(link) {
     super();
     this.refresh = refresher(async () => {
-      [this.agents, { problems: this.problems }] = await Promise.all([get("/api/agents"), get("/health")]);
+      /** @type {[Api.AgentInfo[], Api.Health]} */
+      const [agents, health] = await Promise.all([get("/api/agents"), get("/health")]);
+      this.agents = agents;
+      this.problems = health.problems;
       this.emit("change");
     });
-    link.on("up agent.changed prompt.opened prompt.closed draft.saved delivery.confirmed", this.refresh);
+    link.on(
+      ["up", "agent.changed", "prompt.opened", "prompt.closed", "draft.saved", "delivery.confirmed"],
+      this.refresh,
+    );
   }
 }

@@ -4,8 +4,13 @@ import { get, path, post, refresher } from "./api.js";
 import { button, byId, drawList, duration, h, time } from "./dom.js";
 import { orToast } from "./toast.js";
 
+/** @import { Fleet } from "./fleet.js" */
+/** @import { Link } from "./link.js" */
+/** @import { Tabs } from "./tabs.js" */
+
 const PAGE = 25;
 const MOST = 500;
+/** @type {Record<string, string>} */
 const STAGES = {
   accepted: "Storing",
   transcribing: "Transcribing",
@@ -24,6 +29,7 @@ const ENDINGS = {
   uncertain: ["Uncertain", "bad"],
 };
 
+/** @param {Api.Turn} turn */
 function receipt(turn) {
   const delivered = turn.delivered ? "Delivered · " : "";
   if (turn.outcome === "answered") return [turn.delivered ? "Delivered · Answered" : "Done", "good"];
@@ -36,12 +42,13 @@ function receipt(turn) {
   return [turn.delivered ? "Delivered · Working" : "Stored", "busy"];
 }
 
+/** @param {Api.Turn} turn */
 function timings(turn) {
   const stages = Object.entries(turn.timings).filter(([stage]) => stage !== "total");
   const longest = Math.max(1, ...stages.map(([, ms]) => ms));
   const rows = stages.map(([stage, ms]) => {
     const bar = h("i");
-    bar.style.setProperty("--share", ms / longest);
+    bar.style.setProperty("--share", String(ms / longest));
     return h(
       "tr",
       {},
@@ -53,8 +60,15 @@ function timings(turn) {
   return h("table.timings", { "aria-label": "Time in each stage" }, h("tbody", {}, rows));
 }
 
+/**
+ * @param {Api.Turn & { names: string[] | null }} turn
+ * @param {HTMLElement | undefined} before
+ * @param {Tabs} tabs
+ * @param {(turn: Api.Turn) => void} showMemories
+ */
 function rowOf(turn, before, tabs, showMemories) {
   const [text, tone] = receipt(turn);
+  /** @param {string} agent */
   const routeTo = (agent) =>
     button(
       agent,
@@ -85,7 +99,7 @@ function rowOf(turn, before, tabs, showMemories) {
       ),
     h(
       "details",
-      { open: before?.querySelector("details").open },
+      { open: before?.querySelector("details")?.open },
       h("summary", {}, total === undefined ? "Details" : `Details · ${duration(total)}`),
       turn.reply && h("pre.reply", { dir: "auto" }, turn.reply),
       turn.draft && h("p.small", {}, `Your draft was set aside: ${turn.draft}`),
@@ -100,17 +114,23 @@ function rowOf(turn, before, tabs, showMemories) {
   );
 }
 
+/**
+ * @param {Link} link
+ * @param {Fleet} fleet
+ * @param {Tabs} tabs
+ * @param {(turn: Api.Turn) => void} showMemories
+ */
 export function showHistory(link, fleet, tabs, showMemories) {
   let limit = PAGE;
   // A kept note may go to any agent; the likely ones come first.
+  /** @param {Api.Turn} turn */
   const namesFor = ({ candidates }) =>
     candidates && [...new Set([...candidates, ...fleet.agents.map(({ name }) => name)])];
   const refresh = refresher(async () => {
     if (tabs.current !== "history") return;
-    const turns = (await get(`/api/turns?limit=${limit}`)).map((turn) => ({
-      ...turn,
-      names: namesFor(turn),
-    }));
+    /** @type {Api.Turn[]} */
+    const listed = await get(`/api/turns?limit=${limit}`);
+    const turns = listed.map((turn) => ({ ...turn, names: namesFor(turn) }));
     drawList(
       byId("turn-list"),
       turns,

@@ -6,23 +6,34 @@ import { byId, fill, h, same } from "./dom.js";
 import { inView, Sight } from "./sight.js";
 import { Signals } from "./signals.js";
 
+/** @import { Link } from "./link.js" */
+
 const SWIPE_PIXELS = 50;
 
+/** @param {Lens["screen"]} screen */
 const content = ({ card, page, lines }) => [card, page, lines];
 
 /** The moment of words whose beginning nobody saw. */
 export const unseen = () => ({ began: Date.now(), sawCard: "" });
 
+/** @extends {Signals<Phone.ChangeSignals>} */
 export class Lens extends Signals {
-  screen = { lines: [], page: 1, pages: 1, card: "", read: false };
+  /** @type {Pick<Api.View, "lines" | "page" | "pages" | "card" | "read" | "view"> & Partial<Api.View>} */
+  screen = { lines: [], page: 1, pages: 1, card: "", read: false, view: 0 };
   #link;
+  /** @type {HTMLElement | null} */
   #text = null;
+  /** @type {Sight | null} */
   #sight = null;
-  /** The view of this connection that has been reported as drawn. */
+  /**
+   * The view of this connection that has been reported as drawn.
+   * @type {number | null}
+   */
   #reported = null;
   /** Whether the screen came over this connection, whose numbers mean nothing on another. */
   #current = false;
 
+  /** @param {Link} link */
   constructor(link) {
     super();
     this.#link = link;
@@ -31,7 +42,9 @@ export class Lens extends Signals {
       this.#current = false;
       this.#reported = null;
     });
-    for (const move of ["previous", "next"]) byId(move)?.addEventListener("click", () => this.turn(move));
+    byId("previous")?.addEventListener("click", () => this.turn("previous"));
+    byId("next")?.addEventListener("click", () => this.turn("next"));
+    /** @type {number | null} */
     let from = null;
     byId("lens").addEventListener(
       "pointerdown",
@@ -48,10 +61,12 @@ export class Lens extends Signals {
     return this.#text && inView(this.#text) ? { began: Date.now(), sawCard: this.screen.card } : unseen();
   }
 
+  /** @param {Api.Page["move"]} move */
   turn(move) {
     this.#link.send({ type: "page", move });
   }
 
+  /** @param {Api.View} screen */
   #show(screen) {
     const before = this.screen;
     this.screen = screen;
@@ -70,7 +85,7 @@ export class Lens extends Signals {
 
   #report() {
     const { view } = this.screen;
-    if (!this.#current || !this.#sight.seen || view === this.#reported) return;
+    if (!this.#current || !this.#sight?.seen || view === this.#reported) return;
     this.#reported = view;
     this.#link.send({ type: "drawn", view });
   }

@@ -6,15 +6,23 @@ import { Signals } from "./signals.js";
 const PAUSES_MS = [250, 1000, 2000, 4000, 8000];
 const HELLO_MS = 10_000;
 const ASLEEP_MS = 10_000;
+/** @type {Record<string, Phone.LinkState>} */
 const FINAL = { unauthorized: "unpaired", forbidden: "unpaired", replaced: "replaced" };
 
+/** @extends {Signals<Phone.LinkSignals>} */
 export class Link extends Signals {
-  /** connecting, up, down, unpaired, or replaced by another tab. */
+  /**
+   * It is "replaced" when another tab has taken over.
+   * @type {Phone.LinkState}
+   */
   state = "connecting";
+  /** @type {string | null} */
   device = null;
+  /** @type {WebSocket | null} */
   #socket = null;
-  #timer = null;
+  #timer = 0;
   #failures = 0;
+  /** @type {number | null} */
   #seq = null;
 
   constructor() {
@@ -32,8 +40,10 @@ export class Link extends Signals {
 
   connect() {
     this.#leave(this.state === "down" ? "down" : "connecting");
-    const socket = (this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`));
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
+    this.#socket = socket;
     socket.onopen = () => {
+      /** @type {Api.Hello} */
       const hello = { type: "hello", token: recall("token"), profile: "phone", acks: true, after: this.#seq };
       socket.send(JSON.stringify(hello));
     };
@@ -46,13 +56,17 @@ export class Link extends Signals {
     this.#leave("unpaired");
   }
 
-  /** Sends a frame or some PCM, and says whether the link was up. */
+  /**
+   * Sends a frame or some PCM, and says whether the link was up.
+   * @param {Api.ClientFrame | ArrayBuffer} data
+   */
   send(data) {
     if (this.state !== "up") return false;
-    this.#socket.send(data instanceof ArrayBuffer ? data : JSON.stringify(data));
+    this.#socket?.send(data instanceof ArrayBuffer ? data : JSON.stringify(data));
     return true;
   }
 
+  /** @param {Api.ServerFrame | Api.Event} frame */
   #receive(frame) {
     if (frame.type === "hello") {
       clearTimeout(this.#timer);
@@ -63,11 +77,11 @@ export class Link extends Signals {
       this.emit("up");
     } else if (frame.type === "error" && FINAL[frame.code]) {
       this.#leave(FINAL[frame.code]);
-    } else {
-      this.#seq = frame.seq ?? this.#seq;
+    } else if ("seq" in frame) {
+      this.#seq = frame.seq;
       this.emit(frame.type, frame);
-      if (frame.seq) this.emit("event", frame);
-    }
+      this.emit("event", frame);
+    } else this.emit(frame.type, frame);
   }
 
   #retry() {
@@ -75,6 +89,7 @@ export class Link extends Signals {
     this.#timer = setTimeout(() => this.connect(), PAUSES_MS[this.#failures++] ?? PAUSES_MS.at(-1));
   }
 
+  /** @param {Phone.LinkState} state */
   #leave(state) {
     clearTimeout(this.#timer);
     if (this.#socket) {
@@ -87,7 +102,10 @@ export class Link extends Signals {
     if (wasUp) this.emit("down");
   }
 
+  /** @param {Phone.LinkState} state */
   #enter(state) {
-    if (state !== this.state) this.emit("state", (this.state = state));
+    if (state === this.state) return;
+    this.state = state;
+    this.emit("state", state);
   }
 }

@@ -4,8 +4,10 @@ import { get, path, request } from "./api.js";
 import { button, fill, h, time } from "./dom.js";
 import { orToast } from "./toast.js";
 
+/** @param {Api.Source} source */
 const from = ({ name, label }) => `from ${label ?? (name === "owner" ? "you" : name)}`;
 
+/** @param {Api.Revision} revision */
 function revisionOf({ revision, text, at, source }) {
   return h(
     "li",
@@ -15,15 +17,21 @@ function revisionOf({ revision, text, at, source }) {
   );
 }
 
+/**
+ * @param {Api.Memory | Api.Match} memory
+ * @param {() => void} changed
+ */
 export function memoryCard(memory, changed) {
   const route = path`/api/memories/${memory.id}`;
   const card = h("li.card");
+  /** @type {(method: "PATCH" | "DELETE", body?: Api.MemoryChange) => Promise<void>} */
   const change = async (method, body) => {
     await request(method, route, body);
     delete card.dataset.editing;
     changed();
   };
   // The revision that was shown goes along, so that an agent's newer edit is not overwritten.
+  /** @param {Api.MemoryChange} fields */
   const patch = (fields) => change("PATCH", { ...fields, revision: memory.revision });
 
   const edit = () => {
@@ -44,15 +52,14 @@ export function memoryCard(memory, changed) {
     delete card.dataset.editing;
     const revisions = h("ol.revisions");
     const toggleHistory = orToast(async () => {
-      fill(
-        revisions,
-        revisions.children.length ? [] : (await get(`${route}/history`)).reverse().map(revisionOf),
-      );
+      /** @type {Api.Revision[]} */
+      const past = revisions.children.length ? [] : await get(`${route}/history`);
+      fill(revisions, past.reverse().map(revisionOf));
     });
     const remove = orToast(
       async () => confirm(`Delete this memory for good?\n\n${memory.text}`) && change("DELETE"),
     );
-    const match = memory.score === undefined ? "" : ` · match ${memory.score.toFixed(2)}`;
+    const match = "score" in memory ? ` · match ${memory.score.toFixed(2)}` : "";
     fill(
       card,
       h(
@@ -81,7 +88,12 @@ export function memoryCard(memory, changed) {
   return card;
 }
 
-/** A memory as a note used it. `now` is the memory today, or null if it has been deleted. */
+/**
+ * A memory as a note used it. `now` is the memory today, or null if it has been deleted.
+ * @param {Api.UsedMemory} used
+ * @param {Api.Memory | null} now
+ * @param {() => void} changed
+ */
 export function usedCard(used, now, changed) {
   if (!now) return h("li.card", {}, h("p.small", {}, "A memory that has since been deleted."));
   const card = memoryCard(now, changed);

@@ -1,7 +1,7 @@
 // The view for Meta's display glasses, whose gestures arrive as arrow keys and Enter. They lend a page no
 // microphone, but a text field opens their own dictation.
 
-import { byId } from "./dom.js";
+import { all, byId } from "./dom.js";
 import { Fleet } from "./fleet.js";
 import { showIdentity } from "./identity.js";
 import { Lens, unseen } from "./lens.js";
@@ -17,6 +17,7 @@ const link = new Link();
 const outbox = new Outbox(link);
 const lens = new Lens(link);
 const field = byId("compose").elements.text;
+/** @type {Phone.Moment | null} */
 let moment = null;
 
 guardTaps();
@@ -26,15 +27,17 @@ showOutbox(outbox);
 // There is no room for a list of refused notes, so a refusal is said and the words go back in the field.
 outbox.on("change", () => {
   const refused = outbox.notes.find((note) => note.state === "held" && note.text);
-  if (!refused) return;
-  toast(refused.reason);
+  if (!refused?.text) return;
+  toast(refused.reason ?? "");
   if (!field.value)
     [field.value, moment] = [refused.text, { began: refused.began, sawCard: refused.sawCard ?? "" }];
   outbox.discard(refused);
 });
 
 // The dictation sheet covers the lens, so a note answers what was there when it opened.
-const begin = () => field.value || (moment = lens.moment());
+const begin = () => {
+  if (!field.value) moment = lens.moment();
+};
 field.addEventListener("click", begin);
 field.addEventListener("keydown", ({ key }) => key.startsWith("Arrow") || begin());
 field.addEventListener("input", () => (moment ??= unseen()));
@@ -54,17 +57,15 @@ addEventListener("keydown", (event) => {
   const step = ["ArrowRight", "ArrowDown"].includes(event.key) ? 1 : -1;
   if (["ArrowUp", "ArrowDown"].includes(event.key) && !byId("app").hidden)
     return lens.turn(step > 0 ? "next" : "previous");
-  const stops = [...document.querySelectorAll("button:enabled:not([aria-disabled]), input")].filter(
-    (stop) => stop.offsetParent,
-  );
+  const stops = all("button:enabled:not([aria-disabled]), input").filter((stop) => stop.offsetParent);
   // The refusal is one move from the field, wherever it stands.
   const refusal = stops.find((stop) => stop.dataset.role === "refuse");
   if (refusal && step < 0 && document.activeElement === field) return refusal.focus();
-  const at = stops.indexOf(document.activeElement);
-  (at < 0 ? (stops.includes(field) ? field : stops[0]) : stops.at((at + step) % stops.length)).focus();
+  const at = stops.indexOf(/** @type {HTMLElement} */ (document.activeElement));
+  (at < 0 ? (stops.includes(field) ? field : stops[0]) : stops.at((at + step) % stops.length))?.focus();
 });
-addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.type === "checkbox") event.target.click();
+addEventListener("keydown", ({ key, target }) => {
+  if (key === "Enter" && target instanceof HTMLInputElement && target.type === "checkbox") target.click();
 });
 
 await outbox.load();

@@ -1,7 +1,10 @@
 // One use of the microphone. Each takes a new stream and context, since iOS can resume an old one as silence.
 
+/** @typedef {(pcm: ArrayBuffer, rate: number) => void} Heard */
+
 const RATE = 16_000;
 const DRAIN_MS = 1000;
+/** @type {Record<string, string>} */
 const WAYS = {
   NotAllowedError: "the microphone is blocked: allow it in the browser's settings for this site",
   NotFoundError: "this device has no microphone: type your note instead",
@@ -12,14 +15,25 @@ export const NO_MICROPHONE = navigator.mediaDevices
   ? null
   : "A browser allows the microphone only over HTTPS. Start the gateway with --https, or type below.";
 
+/** @param {AudioContext} context */
+const loadCapture = (context) => context.audioWorklet.addModule("/phone/capture.js");
+
 export class Microphone {
+  /** @type {AudioContext | null} */
   #context = null;
+  /** @type {MediaStream | null} */
   #stream = null;
+  /** @type {AudioWorkletNode | null} */
   #node = null;
   #closed = false;
+  /** @type {(value?: unknown) => void} */
   #drained = () => {};
 
-  /** Call it inside a gesture. `heard(pcm, rate)` gets the audio; `lost()` means the system took it away. */
+  /**
+   * Call it inside a gesture. `heard(pcm, rate)` gets the audio; `lost()` means the system took it away.
+   * @param {Heard} heard
+   * @param {() => void} lost
+   */
   async open(heard, lost) {
     try {
       this.#context = new AudioContext({ sampleRate: RATE });
@@ -33,20 +47,25 @@ export class Microphone {
       const asked = navigator.mediaDevices.getUserMedia({ audio }).then((stream) => {
         this.#stream = stream;
         if (this.#closed) this.close();
+        return stream;
       });
-      await Promise.all([asked, this.#load()]);
-      if (!this.#closed) await this.#connect(heard, lost);
+      const [stream] = await Promise.all([asked, loadCapture(this.#context)]);
+      if (!this.#closed) await this.#connect(this.#context, stream, heard, lost);
     } catch (error) {
       if (this.#closed) return;
       this.close();
-      throw new Error(WAYS[error.name] ?? `the microphone did not start: ${error.message}`);
+      const { name, message } = /** @type {Error} */ (error);
+      throw new Error(WAYS[name] ?? `the microphone did not start: ${message}`);
     }
   }
 
   /** Resolves once the last samples have been heard. */
   async finish() {
     this.#node?.port.postMessage("finish");
-    await new Promise((resolve) => setTimeout((this.#drained = resolve), DRAIN_MS));
+    await new Promise((resolve) => {
+      this.#drained = resolve;
+      setTimeout(resolve, DRAIN_MS);
+    });
     this.close();
   }
 
@@ -56,36 +75,41 @@ export class Microphone {
     this.#context?.close().catch(() => {});
   }
 
-  #load() {
-    return this.#context.audioWorklet.addModule("/phone/capture.js");
-  }
-
-  async #connect(heard, lost) {
+  /**
+   * @param {AudioContext} context
+   * @param {MediaStream} stream
+   * @param {Heard} heard
+   * @param {() => void} lost
+   */
+  async #connect(context, stream, heard, lost) {
     let source;
     try {
-      source = this.#context.createMediaStreamSource(this.#stream);
+      source = context.createMediaStreamSource(stream);
     } catch {
       // Firefox does not resample a stream; the gateway takes any rate.
-      this.#context.close();
-      this.#context = new AudioContext();
-      await this.#load();
-      source = this.#context.createMediaStreamSource(this.#stream);
+      context.close();
+      context = new AudioContext();
+      this.#context = context;
+      await loadCapture(context);
+      source = context.createMediaStreamSource(stream);
     }
-    const context = this.#context;
     this.#node = new AudioWorkletNode(context, "capture", { channelCount: 1, channelCountMode: "explicit" });
     this.#node.port.onmessage = ({ data }) => {
       if (!data) this.#drained();
       else if (!this.#closed) heard(data, context.sampleRate);
     };
     source.connect(this.#node).connect(context.destination);
-    const [track] = this.#stream.getAudioTracks();
-    track.onended = () => this.#closed || lost();
-    context.onstatechange = () => context.state === "interrupted" && track.onended();
+    const ended = () => this.#closed || lost();
+    stream.getAudioTracks()[0].onended = ended;
+    context.onstatechange = () => context.state === "interrupted" && ended();
     context.resume().catch(() => {});
   }
 }
 
-/** From 0 at -55 dBFS to 1 at -5. */
+/**
+ * From 0 at -55 dBFS to 1 at -5.
+ * @param {ArrayBuffer} pcm
+ */
 export function loudness(pcm) {
   const samples = new Int16Array(pcm);
   const power = samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length / 32768 ** 2;

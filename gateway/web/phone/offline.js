@@ -13,6 +13,7 @@ addEventListener("install", (event) => {
 });
 
 addEventListener("activate", (event) => {
+  /** @param {string} name */
   const isOld = (name) => name.startsWith("murmux-") && name !== CACHE;
   const tidy = caches
     .keys()

@@ -4,14 +4,25 @@ import { button, byId, drawList, duration, h, time } from "./dom.js";
 import { toast } from "./toast.js";
 import { byteLength, wav } from "./wav.js";
 
-function download(note) {
-  const href = URL.createObjectURL(wav(note.pieces, note.rate));
+/** @import { Outbox } from "./outbox.js" */
+
+/**
+ * @param {Phone.Note} note
+ * @param {number} rate
+ */
+function download(note, rate) {
+  const href = URL.createObjectURL(wav(note.pieces, rate));
   h("a", { href, download: `note-${note.id}.wav` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/**
+ * @param {Outbox} outbox
+ * @param {Phone.Note} note
+ */
 function row(outbox, note) {
-  const what = note.text ?? `Recording, ${duration((500 * byteLength(note.pieces)) / note.rate)}`;
+  const { rate } = note;
+  const what = rate ? `Recording, ${duration((500 * byteLength(note.pieces)) / rate)}` : note.text;
   const held = note.state === "held";
   return h(
     "li",
@@ -26,12 +37,13 @@ function row(outbox, note) {
       "div.actions",
       {},
       held && button("Send", () => outbox.retry(note), "quiet"),
-      held && note.rate && button("Save", () => download(note), "quiet"),
+      held && rate && button("Save", () => download(note, rate), "quiet"),
       button("Discard", () => outbox.discard(note), "quiet"),
     ),
   );
 }
 
+/** @param {Outbox} outbox */
 export function showOutbox(outbox) {
   outbox.on("problem", toast);
   outbox.on("change", () => {
@@ -40,11 +52,8 @@ export function showOutbox(outbox) {
     if (!byId("outbox")) return;
     byId("outbox").hidden = !waiting.length;
     const items = waiting.map(({ id, state }) => ({ id, state }));
-    const draw = (item) =>
-      row(
-        outbox,
-        waiting.find((note) => note.id === item.id),
-      );
+    /** @param {(typeof items)[number]} item */
+    const draw = (item) => row(outbox, waiting[items.indexOf(item)]);
     drawList(byId("outbox-list"), items, (item) => item.id, draw);
   });
 }

@@ -8,6 +8,9 @@ import { Signals } from "./signals.js";
 import * as vault from "./vault.js";
 import { byteLength, wav } from "./wav.js";
 
+/** @import { ApiError } from "./api.js" */
+/** @import { Link } from "./link.js" */
+
 const ACKNOWLEDGE_MS = 15_000;
 const PAUSES_MS = [1000, 2000, 4000, 8000, 15_000];
 const UPLOAD_MS = 60_000;
@@ -18,27 +21,48 @@ const CUT = "The recording was cut off.";
 // randomUUID is missing on a page that is not HTTPS.
 const newId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
 
-/** When the note began, and what was in view then. A note that an earlier release stored has `sawPrompt`. */
+/**
+ * When the note began, and what was in view then. A note that an earlier release stored has `sawPrompt`.
+ * @param {Phone.Note} note
+ */
 const circumstances = ({ began, sawCard, sawPrompt }) => ({
   age: Math.max(0, Date.now() - began) / 1000,
   ...(sawCard === undefined ? { saw_prompt: sawPrompt } : { saw_card: sawCard }),
 });
 
+/**
+ * @param {Blob} audio
+ * @param {object} fields
+ */
+function formOf(audio, fields) {
+  const form = new FormData();
+  form.set("audio", audio);
+  for (const [name, value] of Object.entries(fields)) form.set(name, value);
+  return form;
+}
+
+/** @extends {Signals<Phone.OutboxSignals>} */
 export class Outbox extends Signals {
+  /** @type {Phone.Note[]} */
   notes = [];
   #link;
-  /** The notes that went over the open socket, each with the timer that waits for its acknowledgement. */
+  /**
+   * The notes that went over the open socket, each with the timer that waits for its acknowledgement.
+   * @type {Map<string, number | undefined>}
+   */
   #live = new Map();
+  /** @type {WeakMap<Phone.Note, number>} */
   #written = new WeakMap();
   #flushing = false;
   #failures = 0;
-  #timer = null;
+  #timer = 0;
 
+  /** @param {Link} link */
   constructor(link) {
     super();
     this.#link = link;
     link.on("stored", ({ turn }) => this.#remove(turn));
-    link.on("error", ({ turn }) => this.#live.has(turn) && this.#fallBack(turn));
+    link.on("error", ({ turn }) => turn !== null && this.#live.has(turn) && this.#fallBack(turn));
     link.on("down", () => this.#fallBack(...this.#live.keys()));
     link.on("up", () => this.#flush());
     addEventListener("online", () => this.#flush());
@@ -54,48 +78,71 @@ export class Outbox extends Signals {
     this.#changed();
   }
 
+  /** @param {Phone.Note} note */
   isLive(note) {
     return this.#live.has(note.id);
   }
 
-  /** `moment` is `{began, sawCard}`: when the user began, and the card that was in view then. */
+  /**
+   * @param {string} text
+   * @param {Phone.Moment} moment
+   */
   say(text, moment) {
     const note = this.#add({ text, state: "ready", ...moment }, { type: "text", text });
     this.#finish(note);
     return note;
   }
 
+  /**
+   * @param {number} rate
+   * @param {Phone.Moment} moment
+   */
   record(rate, moment) {
     return this.#add({ rate, state: "recording", ...moment }, { type: "start", rate });
   }
 
+  /**
+   * @param {Phone.Note} note
+   * @param {ArrayBuffer} pcm
+   */
   append(note, pcm) {
     note.pieces.push(pcm);
     if (this.isLive(note)) this.#link.send(pcm);
     if (note.pieces.length % PIECES_PER_WRITE === 0) this.#write(note);
   }
 
+  /** @param {Phone.Note} note */
   stop(note) {
     if (this.isLive(note)) this.#link.send({ type: "stop" });
     this.#finish(note);
   }
 
-  /** Half a note can mean the opposite of the whole, so it goes only if the user says so. */
+  /**
+   * Half a note can mean the opposite of the whole, so it goes only if the user says so.
+   * @param {Phone.Note} note
+   */
   cut(note, reason = CUT) {
     this.#abort(note);
     this.#hold(note, reason);
   }
 
+  /** @param {Phone.Note} note */
   retry(note) {
     this.#finish(note);
   }
 
+  /** @param {Phone.Note} note */
   discard(note) {
     this.#abort(note);
     this.#remove(note.id);
   }
 
+  /**
+   * @param {Omit<Phone.Note, "id" | "order" | "pieces">} fields
+   * @param {Api.Text | Api.Start} frame
+   */
   #add(fields, frame) {
+    /** @type {Phone.Note} */
     const note = {
       id: newId(),
       order: Math.max(Date.now(), (this.notes.at(-1)?.order ?? 0) + 1),
@@ -105,15 +152,17 @@ export class Outbox extends Signals {
     // Even a live note before it may yet have to be uploaded, and must not be overtaken.
     const first = this.notes.every((other) => other.state === "held");
     if (first && this.#link.send({ ...frame, id: note.id, ...circumstances(note) }))
-      this.#live.set(note.id, null);
+      this.#live.set(note.id, undefined);
     this.notes.push(note);
     return note;
   }
 
+  /** @param {Phone.Note} note */
   #abort(note) {
     if (note.state === "recording" && this.#live.delete(note.id)) this.#link.send({ type: "abort" });
   }
 
+  /** @param {Phone.Note} note */
   #finish(note) {
     Object.assign(note, { state: "ready", reason: null });
     this.#write(note);
@@ -126,12 +175,17 @@ export class Outbox extends Signals {
     this.#changed();
   }
 
+  /**
+   * @param {Phone.Note} note
+   * @param {string} reason
+   */
   #hold(note, reason) {
     Object.assign(note, { state: "held", reason });
     this.#write(note);
     this.#changed();
   }
 
+  /** @param {string} id */
   #remove(id) {
     this.notes = this.notes.filter((note) => note.id !== id);
     // If this fails, the note is sent once more after a reload, and its id makes that harmless.
@@ -139,6 +193,7 @@ export class Outbox extends Signals {
     this.#fallBack(id);
   }
 
+  /** @param {string[]} ids */
   #fallBack(...ids) {
     for (const id of ids) {
       clearTimeout(this.#live.get(id));
@@ -147,6 +202,7 @@ export class Outbox extends Signals {
     this.#changed();
   }
 
+  /** @param {Phone.Note} note */
   #write(note) {
     const count = note.pieces.length;
     vault.put(note, this.#written.get(note) ?? 0).then(
@@ -171,22 +227,24 @@ export class Outbox extends Signals {
     if (this.#flushing) return;
     this.#flushing = true;
     clearTimeout(this.#timer);
-    let note;
-    while ((note = this.#next()) && (await this.#upload(note))) this.#failures = 0;
+    let note = this.#next();
+    while (note && (await this.#upload(note))) {
+      this.#failures = 0;
+      note = this.#next();
+    }
     this.#flushing = false;
     if (note) this.#timer = setTimeout(() => this.#flush(), PAUSES_MS[this.#failures++] ?? PAUSES_MS.at(-1));
   }
 
-  /** Whether the gateway gave its verdict on the note. */
+  /**
+   * Whether the gateway gave its verdict on the note.
+   * @param {Phone.Note} note
+   */
   async #upload(note) {
     const fields = { id: note.id, ...circumstances(note) };
-    let body = { text: note.text, ...fields };
-    if (note.rate) {
-      body = new FormData();
-      body.set("audio", wav(note.pieces, note.rate));
-      for (const [name, value] of Object.entries(fields)) body.set(name, value);
-    }
+    const body = note.rate ? formOf(wav(note.pieces, note.rate), fields) : { text: note.text, ...fields };
     const timeout = UPLOAD_MS + Math.round(byteLength(note.pieces) / SLOWEST_BYTES_PER_MS);
+    /** @type {ApiError | null} */
     const failure = await request("POST", "/api/voice/ask", body, { timeout }).then(
       () => null,
       (error) => error,

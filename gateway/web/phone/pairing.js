@@ -4,11 +4,16 @@ import { post, request } from "./api.js";
 import { byId, sentence } from "./dom.js";
 import { recall, save } from "./saved.js";
 
+/** @import { Link } from "./link.js" */
+
 const DEVICES = ["iPhone", "iPad", "Android", "Macintosh", "Windows", "Linux"];
 
+/** @param {string} code */
 async function redeem(code) {
   const name = DEVICES.find((device) => navigator.userAgent.includes(device)) ?? "browser";
-  save("token", (await post("/api/pair", { code, name })).token);
+  /** @type {Api.IssuedToken} */
+  const { token } = await post("/api/pair", { code, name });
+  save("token", token);
 }
 
 async function isPaired() {
@@ -20,9 +25,13 @@ async function isPaired() {
   return failure?.status !== 401 && failure?.status !== 403;
 }
 
-/** Shows the pairing form whenever the gateway does not know this device, and connects whenever it does. */
+/**
+ * Shows the pairing form whenever the gateway does not know this device, and connects whenever it does.
+ * @param {Link} link
+ */
 export async function keepPaired(link) {
   const form = byId("pairing");
+  /** @param {boolean} unpaired */
   const show = (unpaired, complaint = "") => {
     form.hidden = !unpaired;
     byId("app").hidden = unpaired;
@@ -30,6 +39,7 @@ export async function keepPaired(link) {
     if (unpaired) form.elements.code.focus();
     else link.connect();
   };
+  /** @param {string} code */
   const attempt = (code) =>
     redeem(code).then(
       () => show(false),

@@ -4,33 +4,44 @@ import { loudness, Microphone } from "./microphone.js";
 import { recall } from "./saved.js";
 import { Signals } from "./signals.js";
 
+/** @import { Heard } from "./microphone.js" */
+/** @import { Outbox } from "./outbox.js" */
+
 const SILENT_MS = 2000;
 const STALLED_MS = 5000;
 // People let go while the last word is still on its way through the audio system.
 const TAIL_MS = 150;
 
+/** @extends {Signals<Phone.RecorderSignals>} */
 export class Recorder extends Signals {
-  /** idle, starting, recording or stopping. */
+  /** @type {Phone.RecorderState} */
   state = "idle";
   #outbox;
+  /** @type {Microphone | null} */
   #microphone = null;
+  /** @type {Phone.Note | null} */
   #note = null;
-  #watchdog = null;
+  #watchdog = 0;
 
+  /** @param {Outbox} outbox */
   constructor(outbox) {
     super();
     this.#outbox = outbox;
     document.addEventListener("visibilitychange", () => document.hidden && this.#cut());
   }
 
+  /** @param {Phone.Moment} moment */
   async start(moment) {
     if (this.state !== "idle") return;
-    const microphone = (this.#microphone = new Microphone());
+    const microphone = new Microphone();
+    this.#microphone = microphone;
     this.#enter("starting");
     let seconds = 0;
+    /** @type {Heard} */
     const heard = (pcm, rate) => {
       if (!this.#note) {
-        this.emit("note", (this.#note = this.#outbox.record(rate, moment)));
+        this.#note = this.#outbox.record(rate, moment);
+        this.emit("note", this.#note);
         this.#enter("recording");
       }
       seconds += pcm.byteLength / 2 / rate;
@@ -45,7 +56,7 @@ export class Recorder extends Signals {
       if (this.#microphone === microphone && !this.#note) this.#expectAudio(SILENT_MS);
     } catch (error) {
       this.cancel();
-      this.emit("problem", error.message);
+      this.emit("problem", /** @type {Error} */ (error).message);
     }
   }
 
@@ -58,7 +69,7 @@ export class Recorder extends Signals {
     const microphone = this.#microphone;
     this.#enter("stopping");
     await new Promise((resolve) => setTimeout(resolve, TAIL_MS));
-    await microphone.finish();
+    await microphone?.finish();
     if (this.#microphone === microphone) this.#end((note) => this.#outbox.stop(note));
   }
 
@@ -66,21 +77,24 @@ export class Recorder extends Signals {
     this.#end((note) => this.#outbox.discard(note));
   }
 
+  /** @param {string} [reason] */
   #cut(reason) {
     // A note whose speaker had let go is whole, even if the phone was locked straight after.
     const whole = this.state === "stopping";
     this.#end((note) => (whole ? this.#outbox.stop(note) : this.#outbox.cut(note, reason)));
   }
 
+  /** @param {(note: Phone.Note) => void} settle */
   #end(settle) {
     if (this.state === "idle") return;
     clearTimeout(this.#watchdog);
-    this.#microphone.close();
+    this.#microphone?.close();
     if (this.#note) settle(this.#note);
     this.#microphone = this.#note = null;
     this.#enter("idle");
   }
 
+  /** @param {number} within */
   #expectAudio(within) {
     clearTimeout(this.#watchdog);
     this.#watchdog = setTimeout(() => {
@@ -89,7 +103,9 @@ export class Recorder extends Signals {
     }, within);
   }
 
+  /** @param {Phone.RecorderState} state */
   #enter(state) {
-    this.emit("state", (this.state = state));
+    this.state = state;
+    this.emit("state", state);
   }
 }

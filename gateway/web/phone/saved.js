@@ -2,14 +2,22 @@
 
 const unsaved = new Map();
 
-export function recall(key, otherwise = null) {
+/**
+ * @template {keyof Phone.Saved} Key
+ * @template {Phone.Saved[Key] | null} [Otherwise=null]
+ * @param {Key} key
+ * @param {Otherwise} [otherwise]
+ * @returns {Phone.Saved[Key] | Otherwise}
+ */
+export function recall(key, otherwise = /** @type {Otherwise} */ (null)) {
   try {
-    return JSON.parse(localStorage.getItem(`murmux.${key}`)) ?? unsaved.get(key) ?? otherwise;
+    return JSON.parse(localStorage.getItem(`murmux.${key}`) ?? "null") ?? unsaved.get(key) ?? otherwise;
   } catch {
     return unsaved.get(key) ?? otherwise;
   }
 }
 
+/** @type {<Key extends keyof Phone.Saved>(key: Key, value: Phone.Saved[Key]) => void} */
 export function save(key, value) {
   try {
     localStorage.setItem(`murmux.${key}`, JSON.stringify(value));

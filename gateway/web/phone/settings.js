@@ -5,21 +5,33 @@ import { byId, sentence } from "./dom.js";
 import { recall, save } from "./saved.js";
 import { speak } from "./speaker.js";
 
+/** @import { Link } from "./link.js" */
+
+/**
+ * @param {Link} link
+ * @param {() => void} updateWakeLock
+ */
 export function showSettings(link, updateWakeLock) {
   const sheet = byId("settings");
   const applyTheme = () => (document.documentElement.dataset.theme = recall("theme", "system"));
-  const bind = (key, property, otherwise, changed) => {
+  /** @type {(key: "speak" | "awake", otherwise: boolean, changed: (on: boolean) => void) => void} */
+  const bindSwitch = (key, otherwise, changed) => {
     const control = byId(`set-${key}`);
-    control[property] = recall(key, otherwise);
+    control.checked = recall(key, otherwise);
     control.addEventListener("change", () => {
-      save(key, control[property]);
-      changed(control[property]);
+      save(key, control.checked);
+      changed(control.checked);
     });
   };
   // iOS lets a page speak only after it has once done so inside a tap.
-  bind("speak", "checked", false, (on) => speak(on ? "Replies will be spoken." : ""));
-  bind("awake", "checked", true, updateWakeLock);
-  bind("theme", "value", "system", applyTheme);
+  bindSwitch("speak", false, (on) => speak(on ? "Replies will be spoken." : ""));
+  bindSwitch("awake", true, updateWakeLock);
+  const theme = byId("set-theme");
+  theme.value = recall("theme", "system");
+  theme.addEventListener("change", () => {
+    save("theme", theme.value);
+    applyTheme();
+  });
   applyTheme();
 
   byId("open-settings").addEventListener("click", () => {
@@ -28,6 +40,7 @@ export function showSettings(link, updateWakeLock) {
   });
   byId("close-settings").addEventListener("click", () => sheet.close());
   link.on("state", (state) => state === "unpaired" && sheet.close());
+  /** @param {Promise<unknown>} action */
   const attempt = async (action) => {
     const failure = await action.then(
       () => null,
@@ -37,7 +50,7 @@ export function showSettings(link, updateWakeLock) {
   };
   byId("rename").addEventListener("submit", (event) => {
     event.preventDefault();
-    const name = event.target.elements.name.value.trim();
+    const name = byId("rename").elements.name.value.trim();
     attempt(request("PUT", "/api/page/name", { name }));
   });
   byId("unpair").addEventListener("click", () => {

@@ -6,23 +6,33 @@ const LOOK_MS = 200;
 const STEP_PIXELS = 10;
 const INSET_PIXELS = 2;
 
-/** Whether the element's whole width shows at this depth: not scrolled, zoomed or tabbed away, and not covered. */
+/**
+ * Whether the element's whole width shows at this depth: not scrolled, zoomed or tabbed away, and not covered.
+ * @param {Element} element
+ * @param {DOMRect} box
+ * @param {number} depth
+ */
 function showsAt(element, box, depth) {
   const y = box.top + Math.max(INSET_PIXELS, Math.min(depth, box.height - INSET_PIXELS));
-  const { offsetLeft, offsetTop, width, height } = visualViewport;
+  const { offsetLeft, offsetTop, width, height } = /** @type {VisualViewport} */ (visualViewport);
   if (document.hidden || y < offsetTop || y > offsetTop + height) return false;
   return [box.left + INSET_PIXELS, box.left + box.width / 2, box.right - INSET_PIXELS].every(
     (x) => x >= offsetLeft && x <= offsetLeft + width && element.contains(document.elementFromPoint(x, y)),
   );
 }
 
+/** @param {DOMRect} box */
 const bandsOf = (box) =>
   Array.from({ length: Math.ceil(box.height / STEP_PIXELS) }, (_, n) => n * STEP_PIXELS);
 
+/** @type {(element: Element, box: DOMRect, depth: number) => boolean} */
 const showsBand = (element, box, depth) =>
   showsAt(element, box, depth) && showsAt(element, box, depth + 2 * STEP_PIXELS);
 
-/** Whether any line of the element is in view now. */
+/**
+ * Whether any line of the element is in view now.
+ * @param {Element} element
+ */
 export function inView(element) {
   const box = element.getBoundingClientRect();
   return bandsOf(box).some((depth) => showsBand(element, box, depth));
@@ -33,10 +43,17 @@ export class Sight {
   seen = false;
   #element;
   #onSeen;
+  /** @type {string | null} */
   #size = null;
+  /** @type {number[]} */
   #unseen = [];
+  /** @type {Set<number>} */
   #glimpsed = new Set();
 
+  /**
+   * @param {Element} element
+   * @param {() => void} onSeen
+   */
   constructor(element, onSeen) {
     this.#element = element;
     this.#onSeen = onSeen;
@@ -46,6 +63,7 @@ export class Sight {
   /** Scrolls to the first line that has not been seen. */
   showRest() {
     const scroller = this.#element.closest(".scroller");
+    if (!scroller) return;
     const below = this.#element.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
     scroller.scrollBy(0, below + (this.#unseen[0] ?? 0) - 2 * STEP_PIXELS);
   }

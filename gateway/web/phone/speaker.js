@@ -2,6 +2,10 @@
 
 import { recall } from "./saved.js";
 
+/** @import { Link } from "./link.js" */
+/** @import { Recorder } from "./recorder.js" */
+
+/** @param {string} text */
 export function speak(text) {
   if (!window.speechSynthesis) return;
   speechSynthesis.cancel();
@@ -19,7 +23,12 @@ export function speak(text) {
   speechSynthesis.speak(utterance);
 }
 
+/**
+ * @param {Link} link
+ * @param {Recorder} recorder
+ */
 export function speakReplies(link, recorder) {
+  /** @type {string | null} */
   let last = null;
   link.on("screen", ({ lines }) => {
     const text = lines.map((line) => line.trim()).join(" ");

@@ -5,23 +5,37 @@ import { unseen } from "./lens.js";
 import { NO_MICROPHONE } from "./microphone.js";
 import { toast } from "./toast.js";
 
+/** @import { Lens } from "./lens.js" */
+/** @import { Link } from "./link.js" */
+/** @import { Outbox } from "./outbox.js" */
+/** @import { Recorder } from "./recorder.js" */
+
 const TAP_MS = 350;
 const BARS = 27;
 
+/** @param {Recorder} recorder */
 function showMeter(recorder) {
   const bars = Array.from({ length: BARS }, () => h("i"));
+  /** @type {number[]} */
   let levels = [];
   byId("meter").append(...bars);
   recorder.on("state", () => (levels = bars.map(() => 0)));
   recorder.on("level", (level) => {
     levels = [...levels.slice(1), level];
-    bars.forEach((bar, index) => bar.style.setProperty("--level", levels[index]));
+    for (const [at, bar] of bars.entries()) bar.style.setProperty("--level", String(levels[at]));
   });
 }
 
+/**
+ * @param {Link} link
+ * @param {Recorder} recorder
+ * @param {Outbox} outbox
+ */
 function showTranscript(link, recorder, outbox) {
   const line = byId("transcript");
+  /** @type {string | null} */
   let current = null;
+  /** @type {(text: string, settled: boolean) => void} */
   const show = (text, settled) => {
     line.textContent = text;
     line.classList.toggle("tentative", !settled);
@@ -29,6 +43,7 @@ function showTranscript(link, recorder, outbox) {
     line.ariaLive = settled ? "polite" : "off";
     line.scrollTop = line.scrollHeight;
   };
+  /** @param {Phone.Note} note */
   const follow = (note) => {
     current = note.id;
     show(note.text ?? "", Boolean(note.text));
@@ -42,9 +57,14 @@ function showTranscript(link, recorder, outbox) {
   return follow;
 }
 
-/** Hold and let go, or tap and tap again: by touch, by Space or Enter, or by a screen reader's click. */
+/**
+ * Hold and let go, or tap and tap again: by touch, by Space or Enter, or by a screen reader's click.
+ * @param {Recorder} recorder
+ * @param {() => Phone.Moment} moment
+ */
 function wireButton(recorder, moment) {
   const talk = byId("talk");
+  /** @type {number | null} */
   let pressedAt = null;
 
   const label = () => {
@@ -58,10 +78,12 @@ function wireButton(recorder, moment) {
     byId("talk-label").textContent = labels[recorder.state];
   };
   const toggle = () => (recorder.state === "idle" ? recorder.start(moment()) : recorder.stop());
+  /** @param {Event} event */
   const press = (event) => {
     pressedAt = recorder.state === "idle" ? event.timeStamp : null;
     toggle();
   };
+  /** @param {Event} event */
   const release = (event) => {
     // A touch that the system took over is no sign that the speaker has finished.
     const held = pressedAt !== null && event.timeStamp - pressedAt > TAP_MS && event.type.endsWith("up");
@@ -69,6 +91,7 @@ function wireButton(recorder, moment) {
     if (held) recorder.stop();
     label();
   };
+  /** @param {KeyboardEvent} event */
   const isTalkKey = ({ key, target }) =>
     (key === " " && (target === talk || (target === document.body && talk.offsetParent))) ||
     (key === "Enter" && target === talk);
@@ -79,7 +102,7 @@ function wireButton(recorder, moment) {
     talk.setPointerCapture(event.pointerId);
     press(event);
   });
-  for (const type of ["pointerup", "pointercancel"]) {
+  for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
     talk.addEventListener(type, (event) => {
       touchedAt = event.timeStamp;
       if (event.isPrimary) release(event);
@@ -105,15 +128,20 @@ function wireButton(recorder, moment) {
   });
   recorder.on("state", (state) => {
     document.body.dataset.recorder = state;
-    talk.ariaPressed = state !== "idle";
+    talk.ariaPressed = String(state !== "idle");
     if (state === "recording") navigator.vibrate?.(20);
     label();
   });
 }
 
-/** A typed note answers what was in view at its first keystroke, not what is there when it is sent. */
+/**
+ * A typed note answers what was in view at its first keystroke, not what is there when it is sent.
+ * @param {() => Phone.Moment} moment
+ * @param {(text: string, moment: Phone.Moment) => void} send
+ */
 function wireBox(moment, send) {
   const field = byId("compose").elements.text;
+  /** @type {Phone.Moment | null} */
   let begun = null;
   field.addEventListener("input", () => (begun = field.value ? (begun ?? moment()) : null));
   byId("compose").addEventListener("submit", (event) => {
@@ -124,6 +152,12 @@ function wireBox(moment, send) {
   });
 }
 
+/**
+ * @param {Link} link
+ * @param {Recorder} recorder
+ * @param {Outbox} outbox
+ * @param {Lens} lens
+ */
 export function showTalk(link, recorder, outbox, lens) {
   const follow = showTranscript(link, recorder, outbox);
   recorder.on("problem", toast);

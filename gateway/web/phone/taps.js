@@ -10,15 +10,16 @@ const REACTION_MS = 700;
 const CONTROLS = "button[data-key], [data-key] :is(button, label)";
 const LAYOUT = ["hidden", "open", "disabled", "class", "data-link", "data-recorder"];
 
+/** @param {Element} control */
 function spotOf(control) {
   const keys = [];
-  for (let row = control; (row = row?.closest("[data-key]")); row = row.parentElement)
-    keys.push(row.dataset.key);
+  for (let row = control.closest("[data-key]"); row; row = row.parentElement?.closest("[data-key]") ?? null)
+    keys.push(row.getAttribute("data-key"));
   const { left, top } = control.getBoundingClientRect();
   return [
     keys,
     control.textContent,
-    control.disabled,
+    control.hasAttribute("disabled"),
     document.hidden,
     Math.round(left),
     Math.round(top),
@@ -27,10 +28,12 @@ function spotOf(control) {
 
 export function guardTaps() {
   // By spot as well as by element, so that a row that is redrawn in place stays usable.
+  /** @type {Map<string, number>} */
   let bySpot = new Map();
+  /** @type {Map<Element, number>} */
   let byControl = new Map();
   let pressedAt = 0;
-  let timer = null;
+  let timer = 0;
 
   const mark = () => {
     const now = performance.now();
@@ -42,6 +45,7 @@ export function guardTaps() {
     clearTimeout(timer);
     if (next < Infinity) timer = setTimeout(mark, next - now);
   };
+  /** @param {(control: Element, spot: string) => number | undefined} known */
   const survey = (known) => {
     const soonest = performance.now() + REACTION_MS;
     const found = [...document.querySelectorAll(CONTROLS)].map((control) => {
@@ -66,11 +70,11 @@ export function guardTaps() {
   addEventListener(
     "click",
     (event) => {
-      const control = event.target.closest(CONTROLS);
+      const control = event.target instanceof Element && event.target.closest(CONTROLS);
       // A click from a keyboard or a screen reader has no press before it.
       const aimedAt = (event.detail && pressedAt) || event.timeStamp;
       pressedAt = 0;
-      if (!control || aimedAt >= byControl.get(control)) return;
+      if (!control || aimedAt >= (byControl.get(control) ?? Infinity)) return;
       event.preventDefault();
       event.stopPropagation();
       toast("that had just moved or changed, so nothing was done");

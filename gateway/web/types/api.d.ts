@@ -1,0 +1,328 @@
+// The gateway's records and the frames of /ws, as far as the pages use them.
+// Each interface has the name of its schema in /schema/openapi.json, and a test compares their fields.
+
+declare namespace Api {
+  interface AgentInfo {
+    name: string;
+    kind: string;
+    host: string;
+    state: "thinking" | "waiting" | "idle" | "compacting" | "error" | "gone" | "unknown";
+    draft: string | null;
+    prompt: PromptInfo | null;
+    blocked: string | null;
+    detail: string | null;
+  }
+
+  interface PromptInfo {
+    id: string;
+    kind: string;
+    question: string;
+    detail: string;
+    options: string[];
+    whole: boolean;
+    roles: string[];
+    descriptions: string[];
+    subject: string;
+    target: string;
+  }
+
+  interface Answer {
+    prompt_id: string;
+    choice: string | string[];
+    text?: string | null;
+    saw_card?: string | null;
+  }
+
+  interface Turn {
+    id: string;
+    state:
+      | "accepted"
+      | "transcribing"
+      | "routing"
+      | "queued"
+      | "delivering"
+      | "watching"
+      | "needs_input"
+      | "ended";
+    outcome:
+      | "answered"
+      | "no_speech"
+      | "cancelled"
+      | "failed"
+      | "uncertain"
+      | "timed_out"
+      | "superseded"
+      | null;
+    transcript: string | null;
+    agent: string | null;
+    summary: string | null;
+    timings: Record<string, number>;
+    created_at: string;
+    delivered: boolean;
+    reply: string | null;
+    draft: string | null;
+    prompt: PromptInfo | null;
+    candidates: string[] | null;
+  }
+
+  interface Health {
+    problems: Record<string, string>;
+  }
+
+  interface PageSettings {
+    name: string;
+    max_seconds: number;
+  }
+
+  interface IssuedToken {
+    token: string;
+  }
+
+  interface ErrorBody {
+    error: Problem;
+  }
+
+  interface Problem {
+    code: string;
+    message: string;
+  }
+
+  // Memory
+
+  interface Source {
+    name: string;
+    label: string | null;
+  }
+
+  interface Memory {
+    id: string;
+    scope: string;
+    revision: number;
+    text: string;
+    pinned: boolean;
+    updated: number;
+    source: Source;
+  }
+
+  interface Match extends Memory {
+    score: number;
+  }
+
+  interface Saved extends Memory {
+    new: boolean;
+    neighbours: Match[];
+  }
+
+  interface MemoryChange {
+    text?: string | null;
+    pinned?: boolean | null;
+    revision?: number | null;
+  }
+
+  interface Revision {
+    revision: number;
+    text: string;
+    at: number;
+    source: Source;
+  }
+
+  interface ScopeCount {
+    scope: string;
+  }
+
+  interface MemoryStatus {
+    enabled: boolean;
+    ready: boolean;
+    total: number;
+    remaining: number;
+    error: string | null;
+  }
+
+  interface TurnMemories {
+    memories: UsedMemory[];
+    candidates: number;
+    ms: number;
+  }
+
+  interface UsedMemory {
+    id: string;
+    text: string | null;
+    deleted: boolean;
+  }
+
+  interface MemoryRef {
+    id: string;
+  }
+
+  // The desktop
+
+  interface Status {
+    state: "off" | "missing" | "idle" | "running" | "failed";
+    acting: string | null;
+    stops: Stops;
+  }
+
+  interface Stops {
+    everyone: boolean;
+    agents: string[];
+    but: string[];
+  }
+
+  interface Stopped {
+    stopped: string[];
+  }
+
+  interface Action {
+    at: string;
+    agent: string;
+    colour: string;
+    tool: string;
+    target: string;
+    outcome: "done" | "failed" | "uncertain" | "stopped";
+    problem: string | null;
+    ms: number;
+  }
+
+  // Frames that a page sends
+
+  type ClientFrame = Hello | Start | Stop | Abort | Text | Page | Ping | Gesture | Drawn;
+
+  interface Hello {
+    type: "hello";
+    token?: string | null;
+    profile?: string | null;
+    after?: number | null;
+    gestures?: GestureNames | null;
+    acks?: boolean;
+  }
+
+  interface GestureNames {
+    talk: string;
+    next: string;
+    select: string;
+    back: string;
+  }
+
+  interface Start {
+    type: "start";
+    id?: string | null;
+    rate?: number;
+    mode?: "hold" | "tap" | "hands_free";
+    saw_card?: string | null;
+    saw_prompt?: string | null;
+    age?: number | null;
+  }
+
+  interface Stop {
+    type: "stop";
+  }
+
+  interface Abort {
+    type: "abort";
+  }
+
+  interface Text {
+    type: "text";
+    text: string;
+    id?: string | null;
+    saw_card?: string | null;
+    saw_prompt?: string | null;
+    age?: number | null;
+  }
+
+  interface Page {
+    type: "page";
+    move: "next" | "previous" | "first";
+  }
+
+  interface Ping {
+    type: "ping";
+  }
+
+  interface Gesture {
+    type: "gesture";
+    move: "next" | "previous" | "select" | "back";
+  }
+
+  interface Drawn {
+    type: "drawn";
+    view: number;
+  }
+
+  // Frames that a page receives
+
+  type ServerFrame = Welcome | View | Partial | Stored | Error | Ping;
+
+  interface Welcome {
+    type: "hello";
+    last_seq: number;
+    device: string;
+  }
+
+  interface View {
+    type: "screen";
+    lines: string[];
+    page: number;
+    pages: number;
+    agent: string | null;
+    prompt_id: string | null;
+    menu: "agent" | "answer" | "fleet" | null;
+    view: number;
+    card: string;
+    read: boolean;
+    status: string;
+  }
+
+  interface Partial {
+    type: "partial";
+    turn: string;
+    text: string;
+  }
+
+  interface Stored {
+    type: "stored";
+    turn: string;
+  }
+
+  interface Error {
+    type: "error";
+    code: string;
+    turn: string | null;
+  }
+
+  // The journal's events, which leave out their empty fields
+
+  type Event = (TurnTranscribed | TurnRouted | MemoryUsed | Change) & { seq: number; turn?: string };
+
+  /** On these a page only asks again for what it shows. */
+  type Change = {
+    type:
+      | "agent.changed"
+      | "delivery.confirmed"
+      | "desktop.acted"
+      | "draft.saved"
+      | "memory.changed"
+      | "name.changed"
+      | "prompt.closed"
+      | "prompt.opened";
+  };
+
+  interface TurnTranscribed {
+    type: "turn.transcribed";
+    turn: string;
+    text: string;
+  }
+
+  interface TurnRouted {
+    type: "turn.routed";
+    turn: string;
+    agent?: string | null;
+  }
+
+  interface MemoryUsed {
+    type: "memory.used";
+    turn: string;
+    agent?: string | null;
+    memories: MemoryRef[];
+  }
+}
