@@ -13,9 +13,7 @@ from pathlib import Path
 import uvicorn
 
 from gateway.access import tls
-from gateway.api.app import create_app
-from gateway.api.front_checks import FrontChecks
-from gateway.api.terminal_routes import with_terminal_mode
+from gateway.app import create_app
 from gateway.base.data_dir import DataDir
 from gateway.base.errors import Unavailable
 from gateway.service import Gateway
@@ -61,7 +59,7 @@ async def serving(
         listener = stack.enter_context(_listen(settings.server))
         gateway = Gateway(settings, data, profiles)
         config = uvicorn.Config(
-            FrontChecks(with_terminal_mode(create_app(gateway), gateway), gateway),
+            create_app(gateway),
             log_config=None,
             access_log=False,
             server_header=False,

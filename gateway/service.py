@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from datetime import UTC, datetime
 from functools import partial
 
 from gateway.access.addresses import Listeners
@@ -15,15 +14,13 @@ from gateway.base.errors import Unavailable
 from gateway.base.sleep import Sleep
 from gateway.base.supervisor import Supervisor
 from gateway.desktop.service import SharedDesktop
-from gateway.fleet.fleet import Fleet, prompt_info
+from gateway.fleet.fleet import Fleet
 from gateway.journal.journal import Journal
 from gateway.journal.retention import keep_pruning
-from gateway.journal.store import Store
 from gateway.lens.devices import Devices
 from gateway.lens.in_view import InViewFinder
 from gateway.lens.wording import Wording
 from gateway.memories.service import MemoryService
-from gateway.protocol.events import Event, Snapshot
 from gateway.routing import compile_grammar
 from gateway.settings.tables import Settings
 from gateway.speech.errors import SpeechUnavailable
@@ -251,21 +248,6 @@ class Gateway:
             await self.speech.load()
         # Only now: it holds the interpreter for a second, which Whisper's loading would have to wait for.
         await asyncio.to_thread(compile_grammar)
-
-    async def follow(self, after: int, idle_seconds: float | None) -> AsyncIterator[list[Event]]:
-        """The journal from a cursor. One that is too old, or from another journal, gets a snapshot first."""
-        if not await self.journal.use(Store.first_seq) - 1 <= after <= self.journal.last_seq:
-            agents, after = self.fleet.agents(), self.journal.last_seq
-            snapshot = Snapshot(
-                seq=after,
-                at=datetime.now(UTC),
-                agents={agent.name: agent.state.value for agent in agents},
-                prompts={agent.name: prompt_info(agent.prompt) for agent in agents if agent.prompt},
-                turns=[entry.turn for entry in self.ledger.open.values()],
-            )
-            yield [snapshot]
-        async for batch in self.journal.follow(after, idle_seconds):
-            yield batch
 
     def dismiss_clients(self) -> None:
         """End streams and long waits, which would otherwise hold up a shutdown."""

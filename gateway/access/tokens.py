@@ -50,5 +50,10 @@ class Tokens:
         self.revoked.fire()
 
 
+def device_name(holder: Holder, claimed: str | None) -> str | None:
+    """A paired device is who its token says, whatever it claims."""
+    return f"{holder.name} ({holder.id})" if holder.role is TokenRole.DEVICE else claimed
+
+
 def _digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

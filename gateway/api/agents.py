@@ -7,15 +7,17 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
-from gateway.api.auth import OWNER_ONLY, device_name, holder_of
+from gateway.access.tokens import device_name
+from gateway.api.auth import OWNER_ONLY, holder_of
 from gateway.api.bodies import AnyRequest
-from gateway.fleet.fleet import prompt_info
+from gateway.fleet.fleet import Fleet, prompt_info
 from gateway.lens import consent
+from gateway.lens.in_view import InViewFinder
 from gateway.protocol.fields import DeviceName, SawCard
 from gateway.protocol.records import InView, PromptInfo
-from gateway.service import Gateway
+from gateway.turns.answering import PromptAnswers
 from gateway.turns.runner import MAX_TEXT_CHARS
-from relay import Agent, State
+from relay import Agent, Relay, State
 
 Label = Annotated[str, Meta(min_length=1, max_length=2000)]
 
@@ -84,40 +86,47 @@ def _info(agent: Agent) -> AgentInfo:
 
 
 @get("/api/agents")
-async def list_agents(gateway: NamedDependency[Gateway]) -> list[AgentInfo]:
+async def list_agents(fleet: NamedDependency[Fleet]) -> list[AgentInfo]:
     """The agents running now. `/health` says why a host cannot be read."""
-    return [_info(agent) for agent in gateway.fleet.agents()]
+    return [_info(agent) for agent in fleet.agents()]
 
 
 @post("/api/agents/{name:str}/answer", status_code=200)
 async def answer(
-    request: AnyRequest, gateway: NamedDependency[Gateway], name: FromPath[str], data: JSONBody[Answer]
+    request: AnyRequest,
+    fleet: NamedDependency[Fleet],
+    in_view_finder: NamedDependency[InViewFinder],
+    answers: NamedDependency[PromptAnswers],
+    name: FromPath[str],
+    data: JSONBody[Answer],
 ) -> Answered:
     """Answer the prompt with this id. Succeeds once the pane took it; 409 if that prompt is gone."""
-    agent, device = gateway.fleet.named(name), device_name(holder_of(request), data.device)
+    agent, device = fleet.named(name), device_name(holder_of(request), data.device)
     in_view = consent.vouched(data.prompt_id)
     if data.saw_card is not None:
-        in_view = gateway.in_view_finder.of(device, data.saw_card)
+        in_view = in_view_finder.of(device, data.saw_card)
         in_view = InView(
             question=data.prompt_id, seen=in_view.seen if in_view.question == data.prompt_id else 0
         )
     choices = [data.choice] if isinstance(data.choice, str) else data.choice
-    label = await gateway.answers.choose(device, agent, in_view, choices, data.text)
+    label = await answers.choose(device, agent, in_view, choices, data.text)
     return Answered(agent.name, label)
 
 
 @post("/api/agents/{name:str}/interrupt", status_code=200)
-async def interrupt(gateway: NamedDependency[Gateway], name: FromPath[str]) -> Interrupted:
+async def interrupt(fleet: NamedDependency[Fleet], name: FromPath[str]) -> Interrupted:
     """Stop the agent's current work. `interrupted` is false if it had none."""
-    agent = gateway.fleet.named(name)
-    return Interrupted(agent.name, await gateway.fleet.interrupt(agent))
+    agent = fleet.named(name)
+    return Interrupted(agent.name, await fleet.interrupt(agent))
 
 
 @get("/api/agents/{name:str}/capture", opt=OWNER_ONLY)
-async def capture(gateway: NamedDependency[Gateway], name: FromPath[str]) -> Fixture:
+async def capture(
+    fleet: NamedDependency[Fleet], relay: NamedDependency[Relay], name: FromPath[str]
+) -> Fixture:
     """The agent's pane as it is now, with its colours."""
-    agent = gateway.fleet.named(name)
-    frame = await gateway.relay.capture(agent.pane)
+    agent = fleet.named(name)
+    frame = await relay.capture(agent.pane)
     fields = {field: getattr(frame, field) for field in Fixture.__struct_fields__ if field != "agent"}
     return Fixture(agent=agent.kind, **fields)
 

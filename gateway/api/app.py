@@ -1,16 +1,14 @@
-"""The Litestar application over a running gateway."""
+"""The Litestar application that holds murmux's own routes."""
 
+from functools import partial
 from importlib.metadata import version
 
 from litestar import Litestar
-from litestar.datastructures import State
-from litestar.di import Provide
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.spec import Components, SecurityScheme
 
 from gateway.api import (
     agents,
-    auth,
     desktop,
     errors,
     events,
@@ -27,9 +25,10 @@ from gateway.api import (
     web,
     websocket,
 )
+from gateway.api.auth import Admission
 from gateway.api.bodies import MAX_JSON_BYTES, CheckedRequest
+from gateway.api.dependencies import provided
 from gateway.api.schema import SchemaPage
-from gateway.service import Gateway
 
 SUBJECTS = (
     health,
@@ -50,13 +49,12 @@ SUBJECTS = (
 )
 
 
-def create_app(gateway: Gateway) -> Litestar:
+def create_api(admission: Admission, create_mcp_server: mcp.CreateServer, **parts: object) -> Litestar:
     return Litestar(
         route_handlers=[route for subject in SUBJECTS for route in subject.ROUTES],
-        lifespan=[mcp.lifespan],
-        guards=[auth.guard],
-        dependencies={"gateway": Provide(lambda: gateway, sync_to_thread=False)},
-        state=State({"gateway": gateway}),
+        lifespan=[partial(mcp.lifespan, create_mcp_server)],
+        guards=[admission.guard],
+        dependencies=provided(admission=admission, **parts),
         exception_handlers={Exception: errors.respond},
         request_class=CheckedRequest,
         request_max_body_size=MAX_JSON_BYTES,

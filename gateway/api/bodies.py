@@ -26,7 +26,7 @@ class Note(msgspec.Struct, kw_only=True):
     age: Age | None = None
 
 
-class Said(msgspec.Struct, kw_only=True):
+class TextOrAudio(msgspec.Struct, kw_only=True):
     text: str | None = None
     audio: bytes | None = None
     id: TurnId | None = None
@@ -44,21 +44,21 @@ class CheckedRequest(AnyRequest):
             raise BadInput("bad_request", "the JSON is nested too deeply") from error
 
 
-async def read_said(request: AnyRequest, max_audio_bytes: int) -> Said:
+async def read_note(request: AnyRequest, max_audio_bytes: int) -> TextOrAudio:
     media_type, options = request.content_type
     try:
         if media_type == "multipart/form-data":
             parts = await _read_parts(request, options.get("boundary", ""), max_audio_bytes)
             fields = {name: data if name == "audio" else data.decode() for name, data in parts.items()}
-            said = msgspec.convert(fields, Said, strict=False)
+            note = msgspec.convert(fields, TextOrAudio, strict=False)
         else:
-            note = msgspec.json.decode(await read_body(request, MAX_JSON_BYTES), type=Note)
-            said = Said(**msgspec.structs.asdict(note))
+            typed = msgspec.json.decode(await read_body(request, MAX_JSON_BYTES), type=Note)
+            note = TextOrAudio(**msgspec.structs.asdict(typed))
     except (msgspec.MsgspecError, MultipartError, UnicodeDecodeError, RecursionError) as error:
         raise BadInput("bad_request", f"send JSON with `text`, or multipart with `audio`: {error}") from error
-    if (said.text is None) == (said.audio is None):
+    if (note.text is None) == (note.audio is None):
         raise BadInput("bad_request", "send either `text` or `audio`")
-    return said
+    return note
 
 
 async def read_body(request: AnyRequest, max_bytes: int) -> bytes:

@@ -11,10 +11,11 @@ import msgspec
 from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Message, Receive, ReceiveMessage, Scope, Send
 
+from gateway.access.addresses import Listeners
 from gateway.api.errors import ErrorBody
 from gateway.base.errors import BadInput
 from gateway.protocol.records import Problem
-from gateway.service import Gateway
+from gateway.settings.tables import ServerSettings
 
 STALLED_SECONDS = 60
 # A stranger's web page cannot point a name with one of these endings at this machine.
@@ -46,10 +47,9 @@ def is_our_host(name: str, allowed: Iterable[str]) -> bool:
 
 
 class FrontChecks:
-    def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
+    def __init__(self, app: ASGIApp, server: ServerSettings, listeners: Listeners) -> None:
         self._app = app
-        self._listeners = gateway.listeners
-        server = gateway.settings.server
+        self._listeners = listeners
         names = (*server.allowed_hosts, server.host, server.public_url or "", socket.gethostname())
         self._allowed = [host_name(name) for name in names if name]
         self._limit = server.max_connections

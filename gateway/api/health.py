@@ -7,11 +7,14 @@ from litestar.di import NamedDependency
 from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, admit, bearer
+from gateway.api.auth import NO_HEADER_NEEDED, PEOPLE, Admission, bearer
 from gateway.api.bodies import AnyRequest
 from gateway.base.errors import GatewayError
-from gateway.desktop.service import DesktopState
-from gateway.service import Gateway
+from gateway.base.supervisor import Supervisor
+from gateway.desktop.service import DesktopState, SharedDesktop
+from gateway.speech.service import Speech
+from gateway.updates.telemetry import Telemetry
+from relay import Relay
 
 
 class Health(Struct, kw_only=True):
@@ -27,32 +30,39 @@ class Health(Struct, kw_only=True):
 
 
 @get("/health", opt=NO_HEADER_NEEDED, security=[{}])
-async def health(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Health:
+async def health(
+    request: AnyRequest,
+    relay: NamedDependency[Relay],
+    admission: NamedDependency[Admission],
+    desktop: NamedDependency[SharedDesktop],
+    speech: NamedDependency[Speech],
+    supervisor: NamedDependency[Supervisor],
+) -> Health:
     """`ready` is true once speech is loaded and tmux has been read, or found not to run."""
-    scanned, unread = gateway.relay.scanned.is_set(), gateway.relay.problems()
+    scanned, unread = relay.scanned.is_set(), relay.problems()
     trusted = False
     with suppress(GatewayError):
-        trusted = bool(admit(request, bearer(request), PEOPLE))
-    desktop = gateway.desktop.status()
-    trouble = {"desktop": desktop.problem or ""} if desktop.state == "failed" else {}
-    if gateway.speech.stuck:
+        trusted = bool(admission.admit(request, bearer(request), PEOPLE))
+    driver = desktop.status()
+    trouble = {"desktop": driver.problem or ""} if driver.state == "failed" else {}
+    if speech.stuck:
         trouble["speech"] = "Whisper has stopped answering: restart murmux"
-    hears = gateway.speech.ready and not gateway.speech.stuck
+    hears = speech.ready and not speech.stuck
     return Health(
         ready=hears and scanned,
         speech=hears,
         tmux=scanned and not unread,
-        desktop=desktop.state,
-        failing=sorted(gateway.supervisor.failing),
-        restarts=gateway.supervisor.restarts,
-        problems=unread | trouble | gateway.supervisor.failing if trusted else {},
+        desktop=driver.state,
+        failing=sorted(supervisor.failing),
+        restarts=supervisor.restarts,
+        problems=unread | trouble | supervisor.failing if trusted else {},
     )
 
 
 @get("/metrics", media_type="text/plain", sync_to_thread=False)
-def metrics(gateway: NamedDependency[Gateway]) -> Response[bytes]:
+def metrics(telemetry: NamedDependency[Telemetry]) -> Response[bytes]:
     """Stage timings, outcomes and agents' states, for Prometheus."""
-    return Response(gateway.telemetry.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+    return Response(telemetry.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 
 ROUTES = [health, metrics]

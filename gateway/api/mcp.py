@@ -1,21 +1,25 @@
 """`/mcp`, for agents' tokens only. The server is slow to import, so it starts at its first request."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from importlib import import_module
+from typing import TYPE_CHECKING, cast
 
 from litestar import Litestar, asgi
 from litestar.exceptions import MethodNotAllowedException
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from gateway.api.auth import AGENTS_ONLY
-from gateway.service import Gateway
+
+if TYPE_CHECKING:
+    from mcp.server import MCPServer
+
+CreateServer = Callable[[], "MCPServer"]
 
 
 class _Endpoint:
-    def __init__(self, gateway: Gateway) -> None:
-        self._gateway = gateway
+    def __init__(self, create_server: CreateServer) -> None:
+        self._create_server = create_server
         self._started: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
         self.task: asyncio.Task[None] | None = None
 
@@ -25,19 +29,18 @@ class _Endpoint:
 
     async def _serve(self) -> None:
         try:
-            module = await asyncio.to_thread(import_module, "gateway.mcp.server")
-            manager = (await asyncio.to_thread(module.create_server, self._gateway)).session_manager
+            manager = (await asyncio.to_thread(self._create_server)).session_manager
         except Exception as error:
             self._started.set_exception(error)
             return
         async with manager.run():
-            self._started.set_result(manager.handle_request)
+            self._started.set_result(cast(ASGIApp, manager.handle_request))
             await asyncio.Event().wait()
 
 
 @asynccontextmanager
-async def lifespan(app: Litestar) -> AsyncIterator[None]:
-    endpoint = app.state.mcp = _Endpoint(app.state.gateway)
+async def lifespan(create_server: CreateServer, app: Litestar) -> AsyncIterator[None]:
+    endpoint = app.state.mcp = _Endpoint(create_server)
     try:
         yield
     finally:

@@ -12,9 +12,11 @@ from msgspec import Struct
 
 from gateway.api.bodies import AnyRequest, read_body
 from gateway.base.errors import BadInput
+from gateway.journal.journal import Journal
+from gateway.memories.service import MemoryService
 from gateway.protocol.events import MemoryUsed
 from gateway.protocol.records import MemoryRef
-from gateway.service import Gateway
+from gateway.turns.ledger import Ledger
 from memory import (
     SHARED,
     Imported,
@@ -74,24 +76,24 @@ class TurnMemories(Struct, kw_only=True):
 
 
 @post("/api/memories", responses={200: ResponseSpec(Saved, generate_examples=False, description="Known.")})
-async def save_memory(gateway: NamedDependency[Gateway], data: JSONBody[NewMemory]) -> Response[Saved]:
+async def save_memory(memories: NamedDependency[MemoryService], data: JSONBody[NewMemory]) -> Response[Saved]:
     """Answers 200, with the same memory, if that text is already in that scope."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         saved = await store.save(data.text, data.scope, Source(name=data.source), pinned=data.pinned)
-    await gateway.memory.changed(saved.id)
+    await memories.changed(saved.id)
     return Response(saved, status_code=201 if saved.new else 200)
 
 
 @get("/api/memories")
 async def list_memories(
-    gateway: NamedDependency[Gateway],
+    memories: NamedDependency[MemoryService],
     agent: Scope = None,
     q: FromQuery[str] = "",
     limit: Annotated[int, QueryParameter(ge=1, le=500)] = 50,
     offset: Annotated[int, QueryParameter(ge=0, le=10**9)] = 0,
 ) -> list[Memory]:
     """Pinned ones first, then the newest. With `q`, the nearest however far, each with its `score`."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         if q.strip():
             return [*(await store.search(q, agent or None, limit=min(offset + limit, 500)))[offset:]]
         return await store.page(agent or None, limit=limit, offset=offset)
@@ -99,105 +101,110 @@ async def list_memories(
 
 @get("/api/memories/recall")
 async def recall_memories(
-    gateway: NamedDependency[Gateway], q: FromQuery[str], agent: Scope = None
+    memories: NamedDependency[MemoryService], q: FromQuery[str], agent: Scope = None
 ) -> list[Match]:
     """Just what that agent would be given with this note."""
-    return list((await gateway.memory.recall(q, agent or SHARED)).matches)
+    return list((await memories.recall(q, agent or SHARED)).matches)
 
 
 @get("/api/memories/status")
-async def memory_status(gateway: NamedDependency[Gateway]) -> MemoryStatus:
-    return await gateway.memory.status()
+async def memory_status(memories: NamedDependency[MemoryService]) -> MemoryStatus:
+    return await memories.status()
 
 
 @post("/api/memories/rebuild", status_code=202)
-async def rebuild_index(gateway: NamedDependency[Gateway]) -> None:
+async def rebuild_index(memories: NamedDependency[MemoryService]) -> None:
     """Fill a new index from the record, in the background."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         store.rebuild()
 
 
 @get("/api/memories/scopes")
-async def list_scopes(gateway: NamedDependency[Gateway]) -> list[ScopeCount]:
-    async with gateway.memory.use() as store:
+async def list_scopes(memories: NamedDependency[MemoryService]) -> list[ScopeCount]:
+    async with memories.use() as store:
         return [ScopeCount(*pair) for pair in (await store.scopes()).items()]
 
 
 @get("/api/memories/sources")
-async def list_sources(gateway: NamedDependency[Gateway]) -> list[SourceCount]:
-    async with gateway.memory.use() as store:
+async def list_sources(memories: NamedDependency[MemoryService]) -> list[SourceCount]:
+    async with memories.use() as store:
         return await store.sources()
 
 
 @put("/api/memories/sources", status_code=204)
-async def label_source(gateway: NamedDependency[Gateway], data: JSONBody[SourceLabel]) -> None:
+async def label_source(memories: NamedDependency[MemoryService], data: JSONBody[SourceLabel]) -> None:
     """An empty label removes it."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         await store.label(data.name, data.label)
-    await gateway.memory.changed()
+    await memories.changed()
 
 
 @get("/api/memories/export", media_type=JSON_LINES)
-async def export_memories(gateway: NamedDependency[Gateway]) -> Stream:
+async def export_memories(memories: NamedDependency[MemoryService]) -> Stream:
     """Every memory with its history, as JSON lines."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         lines: AsyncIterator[bytes] = store.export_lines()
     return Stream(lines, media_type=JSON_LINES)
 
 
 @post("/api/memories/import", status_code=200, request_max_body_size=None)
-async def import_memories(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Imported:
+async def import_memories(request: AnyRequest, memories: NamedDependency[MemoryService]) -> Imported:
     """Add the memories in a body of JSON lines. One bad line and nothing is added."""
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         imported = await store.import_lines(await read_body(request, MAX_IMPORT_BYTES))
-    await gateway.memory.changed()
+    await memories.changed()
     return imported
 
 
 @get("/api/memories/{id:str}")
-async def get_memory(gateway: NamedDependency[Gateway], id: FromPath[str]) -> Memory:
-    async with gateway.memory.use() as store:
+async def get_memory(memories: NamedDependency[MemoryService], id: FromPath[str]) -> Memory:
+    async with memories.use() as store:
         return await store.get(id)
 
 
 @get("/api/memories/{id:str}/history")
-async def memory_history(gateway: NamedDependency[Gateway], id: FromPath[str]) -> list[Revision]:
-    async with gateway.memory.use() as store:
+async def memory_history(memories: NamedDependency[MemoryService], id: FromPath[str]) -> list[Revision]:
+    async with memories.use() as store:
         return await store.history(id)
 
 
 @patch("/api/memories/{id:str}")
 async def change_memory(
-    gateway: NamedDependency[Gateway], id: FromPath[str], data: JSONBody[MemoryChange]
+    memories: NamedDependency[MemoryService], id: FromPath[str], data: JSONBody[MemoryChange]
 ) -> Memory:
     """New text makes a new revision. With `revision`, it is 409 unless that is still the latest."""
     if (data.text, data.scope, data.pinned) == (None, None, None):
         raise BadInput("bad_request", "send `text`, `scope` or `pinned`")
-    async with gateway.memory.use() as store:
+    async with memories.use() as store:
         memory = await store.update(
             id, text=data.text, scope=data.scope, pinned=data.pinned, revision=data.revision
         )
-    await gateway.memory.changed(id)
+    await memories.changed(id)
     return memory
 
 
 @delete("/api/memories/{id:str}")
-async def delete_memory(gateway: NamedDependency[Gateway], id: FromPath[str]) -> None:
+async def delete_memory(memories: NamedDependency[MemoryService], id: FromPath[str]) -> None:
     """Erase every revision, for good."""
-    await gateway.memory.delete(id)
+    await memories.delete(id)
 
 
 @get("/api/turns/{id:str}/memories")
-async def turn_memories(gateway: NamedDependency[Gateway], id: FromPath[str]) -> TurnMemories:
+async def turn_memories(
+    ledger: NamedDependency[Ledger],
+    journal: NamedDependency[Journal],
+    memories: NamedDependency[MemoryService],
+    id: FromPath[str],
+) -> TurnMemories:
     """The memories that followed this note, each as it read then."""
-    await gateway.ledger.get(id)
-    events = await gateway.journal.use(lambda store: store.events_of(id))
+    await ledger.get(id)
+    events = await journal.use(lambda store: store.events_of(id))
     used = next((event for event in events if isinstance(event, MemoryUsed)), None)
     if used is None:
         return TurnMemories()
-    async with gateway.memory.use() as store:
-        memories = [await _as_used(store, ref) for ref in used.memories]
-    return TurnMemories(memories=memories, candidates=used.candidates, ms=used.ms)
+    async with memories.use() as store:
+        as_used = [await _as_used(store, ref) for ref in used.memories]
+    return TurnMemories(memories=as_used, candidates=used.candidates, ms=used.ms)
 
 
 async def _as_used(store: Memories, ref: MemoryRef) -> UsedMemory:

@@ -12,13 +12,13 @@ from litestar.response import Stream
 from msgspec import Struct
 
 import hud
-from gateway.api.auth import device_name, holder_of
+from gateway.access.tokens import device_name
+from gateway.api.auth import holder_of
 from gateway.api.bodies import AnyRequest
 from gateway.api.errors import describe
 from gateway.api.events import HEADERS
 from gateway.base.errors import BadInput
 from gateway.channels.chat import ChatExchange, ChatExchanges, ChatWords
-from gateway.service import Gateway
 
 MODEL = "murmux"
 EVEN_MODEL = "openclaw"
@@ -71,7 +71,7 @@ def _envelope(exchange: ChatExchange, request: ChatRequest, kind: str, **choice:
     }
 
 
-async def _chunks(gateway: Gateway, exchange: ChatExchange, request: ChatRequest) -> AsyncIterator[bytes]:
+async def _chunks(chats: ChatExchanges, exchange: ChatExchange, request: ChatRequest) -> AsyncIterator[bytes]:
     def chunk(**choice: Any) -> bytes:
         body = _envelope(exchange, request, "chat.completion.chunk", **choice)
         return b"data: %s\n\n" % msgspec.json.encode(body)
@@ -80,7 +80,7 @@ async def _chunks(gateway: Gateway, exchange: ChatExchange, request: ChatRequest
     while not (await asyncio.wait([exchange.reply], timeout=KEEP_ALIVE_SECONDS))[0]:
         yield b": keep-alive\n\n"
     yield chunk(delta={"content": (text := _drawable(exchange.text(), request.model))})
-    exchange.mark_sent(gateway, text)
+    chats.mark_sent(exchange, text)
     yield chunk(delta={}, finish_reason="stop")
     yield b"data: [DONE]\n\n"
 
@@ -95,13 +95,11 @@ def _refuse(_request: AnyRequest, error: Exception) -> Response[dict[str, Any]]:
 
 @post(["/v1/chat/completions", "/"], status_code=200, exception_handlers={Exception: _refuse})
 async def chat(
-    request: AnyRequest, gateway: NamedDependency[Gateway], data: JSONBody[ChatRequest]
+    request: AnyRequest, chats: NamedDependency[ChatExchanges], data: JSONBody[ChatRequest]
 ) -> Response[Any]:
     """Route the last user message. The reply is the HUD line, or "still working" if that takes too long."""
-    if "chat" not in request.app.state:
-        request.app.state.chat = ChatExchanges(gateway)
     tries = request.headers.get("X-Stainless-Retry-Count")
-    exchange: ChatExchange = await request.app.state.chat.join(
+    exchange = await chats.join(
         ChatWords(
             device=device_name(holder_of(request), DEVICE),
             words=data.words(),
@@ -112,14 +110,14 @@ async def chat(
     )
     await asyncio.shield(exchange.stored)
     if data.stream:
-        return Stream(_chunks(gateway, exchange, data), media_type="text/event-stream", headers=HEADERS)
+        return Stream(_chunks(chats, exchange, data), media_type="text/event-stream", headers=HEADERS)
     # The body has been read, so all that can still be received is the client's leaving.
     left = asyncio.ensure_future(request.receive())
     try:
         await asyncio.shield(exchange.reply)
         text = _drawable(exchange.text(), data.model)
         if not left.done():
-            exchange.mark_sent(gateway, text)
+            chats.mark_sent(exchange, text)
     finally:
         left.cancel()
     message = {"role": "assistant", "content": text}

@@ -7,15 +7,15 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
-from gateway.access.addresses import Addresses
-from gateway.access.pairing import CODE_SECONDS
+from gateway.access.addresses import Addresses, Listeners
+from gateway.access.pairing import CODE_SECONDS, Pairing
+from gateway.access.tokens import Tokens
 from gateway.api.auth import NO_HEADER_NEEDED, OWNER_ONLY, holder_of
 from gateway.api.bodies import AnyRequest
 from gateway.api.errors import ErrorBody, respond
 from gateway.api.tokens import IssuedToken
 from gateway.protocol.fields import DeviceName
 from gateway.protocol.records import Holder, TokenRole
-from gateway.service import Gateway
 
 # A packed glasses app runs on an origin of its own. No cookie is involved, so any origin may try a code.
 ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
@@ -41,21 +41,21 @@ class OfferState(Struct, kw_only=True):
 
 
 @post("/api/pairing", opt=OWNER_ONLY)
-async def offer_code(gateway: NamedDependency[Gateway], data: JSONBody[Naming | None] = None) -> OfferedCode:
+async def offer_code(pairing: NamedDependency[Pairing], data: JSONBody[Naming | None] = None) -> OfferedCode:
     """A code that one device can exchange for its token, once, within `seconds`."""
-    code, offer = gateway.pairing.offer(data.name if data else None)
+    code, offer = pairing.offer(data.name if data else None)
     return OfferedCode(id=offer.id, code=code, seconds=CODE_SECONDS)
 
 
 @get("/api/pairing/{id:str}", opt=OWNER_ONLY)
-async def offer_state(gateway: NamedDependency[Gateway], id: FromPath[str]) -> OfferState:
+async def offer_state(pairing: NamedDependency[Pairing], id: FromPath[str]) -> OfferState:
     """The device that used the code, if one has; 404 once it has expired."""
-    return OfferState(device=gateway.pairing.find(id).holder)
+    return OfferState(device=pairing.find(id).holder)
 
 
 @delete("/api/pairing/{id:str}", opt=OWNER_ONLY)
-async def withdraw_code(gateway: NamedDependency[Gateway], id: FromPath[str]) -> None:
-    gateway.pairing.withdraw(id)
+async def withdraw_code(pairing: NamedDependency[Pairing], id: FromPath[str]) -> None:
+    pairing.withdraw(id)
 
 
 def _refuse(request: AnyRequest, error: Exception) -> Response[ErrorBody]:
@@ -72,23 +72,23 @@ def _refuse(request: AnyRequest, error: Exception) -> Response[ErrorBody]:
     response_headers=ANY_ORIGIN,
     exception_handlers={Exception: _refuse},
 )
-async def pair(gateway: NamedDependency[Gateway], data: JSONBody[Claim | None] = None) -> IssuedToken:
+async def pair(pairing: NamedDependency[Pairing], data: JSONBody[Claim | None] = None) -> IssuedToken:
     """Exchange a pairing code for this device's own token."""
     claim = data or Claim()
-    token, holder = await gateway.pairing.redeem(claim.code, claim.name)
+    token, holder = await pairing.redeem(claim.code, claim.name)
     return IssuedToken(token=token, id=holder.id, role=holder.role, name=holder.name)
 
 
 @delete("/api/pair", opt={"roles": {TokenRole.DEVICE}})
-async def unpair(request: AnyRequest, gateway: NamedDependency[Gateway]) -> None:
+async def unpair(request: AnyRequest, tokens: NamedDependency[Tokens]) -> None:
     """A device revokes its own token."""
-    await gateway.tokens.revoke(holder_of(request).id)
+    await tokens.revoke(holder_of(request).id)
 
 
 @get("/api/addresses", opt=OWNER_ONLY)
-async def addresses(gateway: NamedDependency[Gateway]) -> Addresses:
+async def addresses(listeners: NamedDependency[Listeners]) -> Addresses:
     """Where other devices can reach this gateway."""
-    return await asyncio.to_thread(gateway.listeners.addresses)
+    return await asyncio.to_thread(listeners.addresses)
 
 
 ROUTES = [offer_code, offer_state, withdraw_code, pair, unpair, addresses]

@@ -9,15 +9,16 @@ from litestar.di import NamedDependency
 from litestar.openapi.spec import OpenAPIMediaType, OpenAPIType, Operation, RequestBody, Schema
 from litestar.params import QueryParameter
 
-from gateway.api.auth import device_name, holder_of
-from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest, Said, read_body, read_said
+from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest, TextOrAudio, read_body, read_note
 from gateway.api.errors import describe
-from gateway.api.turns import Wait, settled
+from gateway.api.turns import Wait, new_turn, settled
 from gateway.base.errors import BadInput
+from gateway.channels.polling import Polling
+from gateway.lens.in_view import InViewFinder
 from gateway.protocol.fields import ID_PATTERN
 from gateway.protocol.records import Turn, TurnState
-from gateway.service import Gateway
-from gateway.turns.runner import NewTurn
+from gateway.settings.speech import SpeechSettings
+from gateway.turns.runner import Runner
 
 # Shortcuts gives up on a request after about 25 s.
 WAIT_SECONDS = 20
@@ -49,18 +50,18 @@ def _complain(_request: AnyRequest, error: Exception) -> Response[str]:
 )
 async def ask_plainly(
     request: AnyRequest,
-    gateway: NamedDependency[Gateway],
+    speech_settings: NamedDependency[SpeechSettings],
+    runner: NamedDependency[Runner],
+    in_view_finder: NamedDependency[InViewFinder],
+    polling: NamedDependency[Polling],
     wait: Wait = WAIT_SECONDS,
     id: Annotated[str | None, QueryParameter(pattern=ID_PATTERN)] = None,
 ) -> Response[str]:
     """Text or a recording, as the whole body or as for `/api/voice/ask`. Answers with the HUD line."""
-    said = await _read(request, gateway.settings.speech.max_bytes)
-    device = device_name(holder_of(request), said.device)
-    in_view = gateway.in_view_finder.of(device, said.saw_card, said.saw_prompt, said.age)
-    turn = await gateway.runner.submit(
-        NewTurn(id=said.id or id, text=said.text, audio=said.audio, device=device, in_view=in_view)
-    )
-    turn = await settled(request, turn.id, wait, _needs_user)
+    note = await _read(request, speech_settings.max_bytes)
+    note.id = note.id or id
+    turn = await runner.submit(new_turn(request, note, in_view_finder))
+    turn = await settled(request, polling, turn.id, wait, _needs_user)
     return Response(_line(turn), media_type=MediaType.TEXT, headers={"Murmux-Turn": turn.id})
 
 
@@ -76,10 +77,10 @@ def _line(turn: Turn) -> str:
     return "Your note is stored, and still on its way."
 
 
-async def _read(request: AnyRequest, max_audio_bytes: int) -> Said:
+async def _read(request: AnyRequest, max_audio_bytes: int) -> TextOrAudio:
     media_type, _ = request.content_type
     if media_type in ("application/json", "multipart/form-data"):
-        return await read_said(request, max_audio_bytes)
+        return await read_note(request, max_audio_bytes)
     body = await read_body(request, MAX_JSON_BYTES if media_type.startswith("text/") else max_audio_bytes)
     # These apps label a body as they please, so its content decides. No recording is clean UTF-8.
     text = None if media_type.startswith(("audio/", "video/")) or len(body) > MAX_JSON_BYTES else _text(body)
@@ -88,11 +89,11 @@ async def _read(request: AnyRequest, max_audio_bytes: int) -> Said:
             raise BadInput(
                 "bad_request", "the text is not UTF-8: send it as UTF-8, or a recording as audio/*"
             )
-        return Said(audio=body)
+        return TextOrAudio(audio=body)
     if media_type == "application/x-www-form-urlencoded" and text.startswith("text="):
         text = parse_qs(text, keep_blank_values=True)["text"][0]
     # A line ending comes from the file or the shell, not from the speaker.
-    return Said(text=text.replace("\r\n", "\n").rstrip("\n"))
+    return TextOrAudio(text=text.replace("\r\n", "\n").rstrip("\n"))
 
 
 def _text(body: bytes) -> str | None:

@@ -4,7 +4,6 @@ Its routes are an application of their own: they share `/api` with murmux's, and
 """
 
 import time
-from collections import OrderedDict
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from functools import partial
@@ -14,8 +13,7 @@ from urllib.parse import parse_qs
 
 import msgspec
 from litestar import Litestar, MediaType, Response, get, post
-from litestar.datastructures import State
-from litestar.di import NamedDependency, Provide
+from litestar.di import NamedDependency
 from litestar.enums import ScopeType
 from litestar.handlers import BaseRouteHandler
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
@@ -23,28 +21,27 @@ from litestar.response import Stream
 from litestar.types import ASGIApp, Receive, Scope, Send
 from msgspec import Meta, Struct
 
-from gateway.api.auth import PEOPLE, Connection, admit, bearer, device_name, holder_of
+from gateway.access.tokens import Tokens, device_name
+from gateway.api.auth import PEOPLE, Admission, Connection, bearer, holder_of
 from gateway.api.bodies import MAX_JSON_BYTES, AnyRequest, CheckedRequest
+from gateway.api.dependencies import provided
 from gateway.api.errors import describe
 from gateway.api.events import HEADERS
-from gateway.base.errors import NotFound
-from gateway.channels.terminal import EVERYONE, TerminalSession, session_id, state_of
+from gateway.channels.terminal import EVERYONE, Provider, TerminalSessions, session_id, state_of
+from gateway.fleet.fleet import Fleet
+from gateway.journal.journal import Journal
 from gateway.journal.store import Store
 from gateway.lens.dialogs import drawable
 from gateway.lens.wording import Wording
-from gateway.protocol.events import Event
-from gateway.protocol.records import SEND, TokenRole, Turn
-from gateway.service import Gateway
-from gateway.turns.runner import MAX_TEXT_CHARS, NewTurn
+from gateway.protocol.records import SEND, TokenRole
+from gateway.turns.runner import MAX_TEXT_CHARS
 from relay import State as AgentState
 
 DEVICE = "terminal mode"
 HEARTBEAT_SECONDS = 15
 TICK_SECONDS = 0.1
-MAX_SESSIONS = 500
 
 Json = dict[str, Any]
-Provider = Literal["claude", "codex"]
 SessionId = Annotated[str, QueryParameter(name="sessionId")]
 
 
@@ -66,31 +63,7 @@ class QuestionReply(Addressed):
     answer: Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_CHARS)]
 
 
-class Sessions:
-    def __init__(self, gateway: Gateway) -> None:
-        self.gateway = gateway
-        # The app lists one provider at a time, so every agent goes by the one that it last asked for.
-        self.provider: Provider = "claude"
-        self._open: OrderedDict[tuple[str | None, str], TerminalSession] = OrderedDict()
-        gateway.journal.listen(self._hear)
-
-    def get(self, request: AnyRequest, wanted: str) -> TerminalSession:
-        if wanted != EVERYONE and wanted not in map(session_id, self.gateway.fleet.agents()):
-            raise NotFound("unknown_session", "that agent is no longer running: go back to the list")
-        key = (_device(request), wanted)
-        if key not in self._open:
-            self._open[key] = TerminalSession(self.gateway, *key, self.provider)
-        self._open.move_to_end(key)
-        if len(self._open) > MAX_SESSIONS:
-            self._open.popitem(last=False)
-        return self._open[key]
-
-    def _hear(self, event: Event, turn: Turn | None) -> None:
-        for session in self._open.values():
-            session.hear(event, turn)
-
-
-Open = NamedDependency[Sessions]
+Open = NamedDependency[TerminalSessions]
 
 
 def _device(request: AnyRequest) -> str | None:
@@ -101,10 +74,10 @@ def _token(connection: Connection) -> str:
     return bearer(connection) or str(connection.query_params.get("token", ""))
 
 
-async def _guard(connection: Connection, _handler: BaseRouteHandler) -> None:
+async def _guard(admission: Admission, connection: Connection, _handler: BaseRouteHandler) -> None:
     # Addresses end up in other programs' logs, so the owner's token is not taken from one.
     roles = PEOPLE if bearer(connection) else {TokenRole.DEVICE}
-    connection.state.holder = admit(connection, _token(connection), roles)
+    connection.state.holder = admission.admit(connection, _token(connection), roles)
 
 
 @get("/api/info")
@@ -125,11 +98,12 @@ async def update_check() -> Json:
 @get("/api/sessions")
 async def list_sessions(
     sessions: Open,
+    fleet: NamedDependency[Fleet],
     provider: FromQuery[Provider | None] = None,
     limit: Annotated[int, QueryParameter(ge=1)] = 10,
 ) -> Json:
     sessions.provider = provider or sessions.provider
-    agents = sorted(sessions.gateway.fleet.agents(), key=lambda agent: agent.state is not AgentState.WAITING)
+    agents = sorted(fleet.agents(), key=lambda agent: agent.state is not AgentState.WAITING)
     # The app knows three states. The title tells the others, so that unknown does not pass for idle.
     odd = (AgentState.UNKNOWN, AgentState.ERROR)
     rows = [
@@ -148,19 +122,24 @@ async def list_sessions(
 
 @get("/api/sessions/{id:str}/history")
 async def history(
-    request: AnyRequest, sessions: Open, id: FromPath[str], limit: Annotated[int, QueryParameter(ge=1)] = 10
+    request: AnyRequest,
+    sessions: Open,
+    journal: NamedDependency[Journal],
+    wording: NamedDependency[Wording],
+    fleet: NamedDependency[Fleet],
+    id: FromPath[str],
+    limit: Annotated[int, QueryParameter(ge=1)] = 10,
 ) -> Json:
-    gateway, agent, limit = sessions.gateway, sessions.get(request, id).agent, min(limit, 10)
+    agent, limit = sessions.get(_device(request), id).agent, min(limit, 10)
     name = agent.name if agent else None
-    turns = await gateway.journal.use(partial(Store.turns, limit=limit, agent=name, intent=SEND))
+    turns = await journal.use(partial(Store.turns, limit=limit, agent=name, intent=SEND))
     said = [
         (role, text)
         for turn in reversed(turns)
         for role, text in (("user", turn.transcript), ("assistant", None if turn.prompt else turn.summary))
     ]
-    wording = Wording(gateway.settings.hud.max_chars)
     if agent is None:
-        said.append(("assistant", wording.fleet(gateway.fleet.agents())))
+        said.append(("assistant", wording.fleet(fleet.agents())))
     elif not agent.prompt and not (turns and agent.reply and turns[0].reply == agent.reply):
         said.append(("assistant", wording.status(agent)))
     return {"history": [{"role": role, "text": drawable(text)} for role, text in said if text][-limit:]}
@@ -168,12 +147,16 @@ async def history(
 
 @get("/api/status")
 async def status(request: AnyRequest, sessions: Open, wanted: SessionId) -> Json:
-    return {"state": sessions.get(request, wanted).state, "sessionId": wanted, "provider": sessions.provider}
+    return {
+        "state": sessions.get(_device(request), wanted).state,
+        "sessionId": wanted,
+        "provider": sessions.provider,
+    }
 
 
 @get("/api/messages")
 async def messages(request: AnyRequest, sessions: Open, wanted: SessionId, after: FromQuery[int] = 0) -> Json:
-    session = sessions.get(request, wanted)
+    session = sessions.get(_device(request), wanted)
     found = [{"id": number, **message} for number, message in session.take(after)]
     return {"messages": found, "state": session.state, "sessionId": wanted, "provider": sessions.provider}
 
@@ -182,20 +165,21 @@ async def messages(request: AnyRequest, sessions: Open, wanted: SessionId, after
 async def events(
     request: AnyRequest,
     sessions: Open,
+    journal: NamedDependency[Journal],
+    tokens: NamedDependency[Tokens],
     wanted: SessionId,
     replay: Annotated[bool, QueryParameter(name="needReplay")] = False,
 ) -> Stream:
-    gateway, session, token = sessions.gateway, sessions.get(request, wanted), _token(request)
+    session, token = sessions.get(_device(request), wanted), _token(request)
 
     async def stream() -> AsyncIterator[bytes]:
-        cursor = session.arrive() * (not replay)
-        session.streams += 1
-        try:
+        with session.streaming() as cursor:
+            cursor *= not replay
             yield b":ok\n\n"
             written_at = time.monotonic()
             # Following the journal gives the ticks, and ends the stream at shutdown.
-            async for _ in gateway.journal.follow(gateway.journal.last_seq, TICK_SECONDS):
-                if gateway.tokens.holder(token) is None:
+            async for _ in journal.follow(journal.last_seq, TICK_SECONDS):
+                if tokens.holder(token) is None:
                     return
                 batch, cursor = session.take(cursor), session.last_id
                 if batch or time.monotonic() - written_at >= HEARTBEAT_SECONDS:
@@ -203,42 +187,32 @@ async def events(
                     # Bare line feeds, as the vendor's server writes them.
                     framed = (b"id: %d\ndata: %s\n\n" % (n, msgspec.json.encode(m)) for n, m in batch)
                     yield b"".join(framed) or b":heartbeat\n\n"
-        finally:
-            session.streams -= 1
 
     return Stream(stream(), media_type="text/event-stream", headers=HEADERS)
 
 
 @post("/api/prompt", status_code=202)
 async def prompt(request: AnyRequest, sessions: Open, data: JSONBody[Words]) -> Json:
-    session = sessions.get(request, data.session_id or EVERYONE)
-    if data.session_id is None or not session.streams:
-        session.resume_from = session.last_id
-    agent = session.agent
-    said = NewTurn(text=data.text, agent=agent.name if agent else None, device=_device(request))
-    await sessions.gateway.runner.submit(said)
+    session = sessions.get(_device(request), data.session_id or EVERYONE)
+    await session.submit(data.text, new_session=data.session_id is None)
     return {"ok": True, "sessionId": session.id, "provider": data.provider or sessions.provider}
 
 
 @post("/api/permission-response", status_code=200)
 async def permission_response(request: AnyRequest, sessions: Open, data: JSONBody[Decision]) -> Json:
-    await sessions.get(request, data.session_id).answer(data.decision, permission=True)
+    await sessions.get(_device(request), data.session_id).answer(data.decision, permission=True)
     return {"ok": True}
 
 
 @post("/api/question-response", status_code=200)
 async def question_response(request: AnyRequest, sessions: Open, data: JSONBody[QuestionReply]) -> Json:
-    await sessions.get(request, data.session_id).answer(data.answer, permission=False)
+    await sessions.get(_device(request), data.session_id).answer(data.answer, permission=False)
     return {"ok": True}
 
 
 @post("/api/interrupt", status_code=200)
 async def interrupt(request: AnyRequest, sessions: Open, data: JSONBody[Addressed]) -> Json:
-    gateway = sessions.gateway
-    if agent := sessions.get(request, data.session_id).agent:
-        await gateway.fleet.interrupt(agent)
-    elif own := [key for key, entry in gateway.ledger.open.items() if entry.turn.device == _device(request)]:
-        await gateway.runner.cancel(own[-1])
+    await sessions.get(_device(request), data.session_id).interrupt()
     return {"ok": True}
 
 
@@ -273,16 +247,12 @@ def _is_vendors(scope: Scope) -> bool:
     return path in _PATHS or path.startswith("/api/sessions/")
 
 
-def with_terminal_mode(app: ASGIApp, gateway: Gateway) -> ASGIApp:
-    """The gateway's application, with the vendor's routes in front of it if they are switched on."""
-    if not gateway.settings.glasses.terminal_mode:
-        return app
-    sessions = Sessions(gateway)
+def with_terminal_mode(app: ASGIApp, admission: Admission, **parts: object) -> ASGIApp:
+    """The application, with the vendor's routes in front of it."""
     vendors = Litestar(
         route_handlers=_HANDLERS,
-        guards=[_guard],
-        dependencies={"sessions": Provide(lambda: sessions, sync_to_thread=False)},
-        state=State({"gateway": gateway}),
+        guards=[partial(_guard, admission)],
+        dependencies=provided(**parts),
         exception_handlers={Exception: _refuse},
         request_class=CheckedRequest,
         request_max_body_size=MAX_JSON_BYTES,

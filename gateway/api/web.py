@@ -12,11 +12,13 @@ from litestar import Response, get, put
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
+from gateway.access.addresses import Listeners
 from gateway.api.auth import NO_HEADER_NEEDED
 from gateway.api.bodies import AnyRequest
 from gateway.base.errors import NotFound
-from gateway.service import Gateway
+from gateway.settings.speech import SpeechSettings
 from gateway.settings.tables import ShownName
+from gateway.updates.display_name import DisplayName
 
 # With Trusted Types required, a string cannot become markup even by mistake.
 POLICY = (
@@ -101,7 +103,7 @@ async def service_worker(request: AnyRequest) -> Response[bytes]:
 
 
 @get("/manifest.webmanifest", **STATIC)
-async def manifest(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Response[bytes]:
+async def manifest(request: AnyRequest, display_name: NamedDependency[DisplayName]) -> Response[bytes]:
     icons = [
         {"src": f"/phone/icon-{size}.png", "sizes": f"{size}x{size}", "type": "image/png", "purpose": purpose}
         for size in (192, 512)
@@ -109,7 +111,7 @@ async def manifest(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Re
     ]
     content = {
         "id": "/",
-        "name": gateway.display_name.name,
+        "name": display_name.name,
         "start_url": "/",
         "display": "standalone",
         "background_color": BACKGROUND,
@@ -120,22 +122,24 @@ async def manifest(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Re
 
 
 @get("/authority.crt", **STATIC)
-async def authority(request: AnyRequest, gateway: NamedDependency[Gateway]) -> Response[bytes]:
-    certificate = gateway.listeners.certificate
+async def authority(request: AnyRequest, listeners: NamedDependency[Listeners]) -> Response[bytes]:
+    certificate = listeners.certificate
     if certificate is None or certificate.authority is None:
         raise NotFound("no_authority", "this gateway has made no certificate: `murmux serve --https` does")
     return _respond(request, certificate.authority, "application/x-x509-ca-cert")
 
 
 @get("/api/page")
-async def page_settings(gateway: NamedDependency[Gateway]) -> PageSettings:
-    return PageSettings(name=gateway.display_name.name, max_seconds=gateway.settings.speech.max_seconds)
+async def page_settings(
+    display_name: NamedDependency[DisplayName], speech_settings: NamedDependency[SpeechSettings]
+) -> PageSettings:
+    return PageSettings(name=display_name.name, max_seconds=speech_settings.max_seconds)
 
 
 @put("/api/page/name", status_code=204)
-async def rename(gateway: NamedDependency[Gateway], data: JSONBody[Renaming]) -> None:
+async def rename(display_name: NamedDependency[DisplayName], data: JSONBody[Renaming]) -> None:
     """Change the display name. Open pages follow at once, through the event `name.changed`."""
-    await gateway.display_name.change(data.name)
+    await display_name.change(data.name)
 
 
 ROUTES = [phone_page, meta_page, page_file, service_worker, manifest, authority, page_settings, rename]

@@ -17,12 +17,15 @@ import msgspec
 
 import hud
 from gateway.base.errors import Conflict
+from gateway.journal.journal import Journal
 from gateway.lens.cards import turn_card
+from gateway.lens.devices import Devices
 from gateway.protocol.events import Event, MemoryChanged
 from gateway.protocol.records import SEND, Outcome, Turn, TurnState
 from gateway.routing import Kind
-from gateway.service import Gateway
-from gateway.turns.runner import NewTurn
+from gateway.turns.ledger import Ledger
+from gateway.turns.runner import NewTurn, Runner
+from gateway.updates.latest import LatestAnswer
 
 # One build of the Even app posts everything twice. Nobody says a thing twice this quickly.
 TWIN_SECONDS = 1.0
@@ -64,24 +67,27 @@ class ChatExchange:
         text = self.reply.result()[1]
         return f"{text}\n{REPEATED}" if time.time() - self.ended > PROMPT_RETRY_SECONDS else text
 
-    def mark_sent(self, gateway: Gateway, text: str) -> None:
-        """The reply has gone to a client that was still there."""
-        turn, self.sent = self.reply.result()[0], text
-        device = gateway.devices.get(turn.device)
-        if device.latest_turn == self.turn_id or not turn.prompt:
-            gateway.devices.fetched(turn)
-        elif card := turn_card(turn):
-            # The wearer has spoken since, and the app may show either reply. A "yes" is then for neither.
-            device.lens.show(card, time.monotonic())
-            device.lens.seen_pages.sent(card, time.monotonic())
-
 
 class ChatExchanges:
-    def __init__(self, gateway: Gateway) -> None:
-        self._gateway = gateway
+    def __init__(
+        self,
+        *,
+        journal: Journal,
+        ledger: Ledger,
+        runner: Runner,
+        devices: Devices,
+        latest: LatestAnswer,
+        reply_seconds: float,
+    ) -> None:
+        self._journal = journal
+        self._ledger = ledger
+        self._runner = runner
+        self._devices = devices
+        self._latest = latest
+        self._reply_seconds = reply_seconds
         self._recent: OrderedDict[str, ChatExchange] = OrderedDict()
         self._joining = asyncio.Lock()
-        gateway.journal.listen(self._hear)
+        journal.listen(self._hear)
 
     async def join(self, asked: ChatWords) -> ChatExchange:
         async with self._joining:
@@ -89,9 +95,20 @@ class ChatExchanges:
             if same := next((other for other in own if _repeats(asked, other, other is own[0])), None):
                 return same
             if own and _may_have_missed(asked, own[0]):
-                lens = self._gateway.devices.get(asked.device).lens
+                lens = self._devices.get(asked.device).lens
                 lens.seen_pages.doubt(lens.front.question)
             return self._begin(asked, await self._turn_id(asked))
+
+    def mark_sent(self, exchange: ChatExchange, text: str) -> None:
+        """The reply has gone to a client that was still there."""
+        turn, exchange.sent = exchange.reply.result()[0], text
+        device = self._devices.get(turn.device)
+        if device.latest_turn == exchange.turn_id or not turn.prompt:
+            self._devices.fetched(turn)
+        elif card := turn_card(turn):
+            # The wearer has spoken since, and the app may show either reply. A "yes" is then for neither.
+            device.lens.show(card, time.monotonic())
+            device.lens.seen_pages.sent(card, time.monotonic())
 
     async def _turn_id(self, asked: ChatWords) -> str:
         """The journal knows a repeat also after a restart."""
@@ -99,19 +116,18 @@ class ChatExchanges:
             return f"chat-{hashlib.sha256(msgspec.json.encode([asked.device, asked.key])).hexdigest()[:32]}"
         if asked.is_retry:
             fingerprint, now = NewTurn(text=asked.words).fingerprint(), datetime.now(UTC)
-            for turn in await self._gateway.journal.use(lambda store: store.turns(MAX_EXCHANGES)):
+            for turn in await self._journal.use(lambda store: store.turns(MAX_EXCHANGES)):
                 if turn.device == asked.device and (now - turn.created_at).total_seconds() < RETRY_SECONDS:
                     with suppress(Conflict):
-                        await self._gateway.ledger.retried(turn.id, fingerprint)
+                        await self._ledger.retried(turn.id, fingerprint)
                         return turn.id
         return uuid.uuid4().hex
 
     def _begin(self, asked: ChatWords, turn_id: str) -> ChatExchange:
-        gateway = self._gateway
-        earlier = [entry.turn for entry in gateway.ledger.open.values() if entry.turn.device == asked.device]
-        said = NewTurn(id=turn_id, text=asked.words, device=asked.device)
-        stored = asyncio.create_task(gateway.runner.submit(said))
-        reply = asyncio.create_task(_reply(gateway, stored, earlier))
+        earlier = [entry.turn for entry in self._ledger.open.values() if entry.turn.device == asked.device]
+        new_turn = NewTurn(id=turn_id, text=asked.words, device=asked.device)
+        stored = asyncio.create_task(self._runner.submit(new_turn))
+        reply = asyncio.create_task(self._reply(stored, earlier))
         exchange = self._recent[turn_id] = ChatExchange(asked, turn_id, stored, reply, time.time())
 
         def end(done: asyncio.Task[tuple[Turn, str]]) -> None:
@@ -124,6 +140,28 @@ class ChatExchanges:
         if len(self._recent) > MAX_EXCHANGES:
             self._recent.popitem(last=False)
         return exchange
+
+    async def _reply(self, stored: asyncio.Task[Turn], earlier: list[Turn]) -> tuple[Turn, str]:
+        """The turn that the reply is about, and its text."""
+        deadline = time.monotonic() + self._reply_seconds
+        turn = await self._news(await stored, deadline)
+        # This client hears nothing unasked, so an answer to a question is followed by what came of it.
+        resumed = [note for note in earlier if _unblocks(turn, note)]
+        if not resumed:
+            return turn, _line(turn)
+        note = await self._news(resumed[-1], deadline)
+        both = f"{turn.summary}\n{_line(note)}"
+        return note, both if len(both) <= MAX_CHARS else _line(note)
+
+    async def _news(self, known: Turn, deadline: float) -> Turn:
+        """The turn once it ends, asks something new or runs out of time."""
+
+        def asks(turn: Turn) -> bool:
+            return (turn.prompt, turn.candidates) not in ((None, None), (known.prompt, known.candidates))
+
+        turn = await self._ledger.until(known.id, asks, deadline - time.monotonic())
+        await self._latest.catch_up()
+        return turn
 
     def _hear(self, event: Event, _turn: Turn | None) -> None:
         """A reply that is kept may quote a memory that is deleted."""
@@ -164,36 +202,12 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-async def _reply(gateway: Gateway, stored: asyncio.Task[Turn], earlier: list[Turn]) -> tuple[Turn, str]:
-    """The turn that the reply is about, and its text."""
-    deadline = time.monotonic() + gateway.settings.glasses.chat_seconds
-    turn = await _news(gateway, await stored, deadline)
-    # This client hears nothing unasked, so an answer to a question is followed by what came of it.
-    resumed = [note for note in earlier if _unblocks(turn, note)]
-    if not resumed:
-        return turn, _line(turn)
-    note = await _news(gateway, resumed[-1], deadline)
-    both = f"{turn.summary}\n{_line(note)}"
-    return note, both if len(both) <= MAX_CHARS else _line(note)
-
-
 def _unblocks(answer: Turn, note: Turn) -> bool:
     if answer.outcome is not Outcome.ANSWERED:
         return False
     if answer.intent == Kind.PICK:
         return note.candidates is not None
     return answer.intent == Kind.ANSWER and note.agent == answer.agent and note.intent == SEND
-
-
-async def _news(gateway: Gateway, known: Turn, deadline: float) -> Turn:
-    """The turn once it ends, asks something new or runs out of time."""
-
-    def asks(turn: Turn) -> bool:
-        return (turn.prompt, turn.candidates) not in ((None, None), (known.prompt, known.candidates))
-
-    turn = await gateway.ledger.until(known.id, asks, deadline - time.monotonic())
-    await gateway.latest.catch_up()
-    return turn
 
 
 def _line(turn: Turn) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 
 from msgspec import Struct
@@ -13,16 +13,20 @@ from gateway.base.errors import BadInput
 from gateway.base.pulse import wait_for
 from gateway.channels.problems import problem_of
 from gateway.channels.screens import TICK_SECONDS, Views, replaced
-from gateway.fleet.fleet import prompt_info
+from gateway.fleet.fleet import Fleet, prompt_info
 from gateway.lens import menus
 from gateway.lens.cards import Card, CardRef, Rank, prompt_card, status_card
 from gateway.lens.consent import Seen
+from gateway.lens.devices import Devices
+from gateway.lens.in_view import InViewFinder
 from gateway.lens.menus import Act, Menu
 from gateway.lens.wording import Wording
 from gateway.protocol import frames
 from gateway.protocol.frames import Gesture, GestureNames, Topic, View
 from gateway.protocol.records import InView
-from gateway.service import Gateway
+from gateway.turns.answering import PromptAnswers
+from gateway.turns.kept_notes import KeptNotes
+from gateway.turns.ledger import Ledger
 from relay import State
 
 # A choice waits this long, and any other gesture meanwhile takes it back: half a double tap is no answer.
@@ -46,11 +50,32 @@ def above_status(profile: hud.DeviceProfile | None) -> hud.DeviceProfile:
 
 class Gestures:
     def __init__(
-        self, gateway: Gateway, name: str, profile: hud.DeviceProfile, names: GestureNames, views: Views
+        self,
+        name: str,
+        profile: hud.DeviceProfile,
+        names: GestureNames,
+        views: Views,
+        *,
+        ledger: Ledger,
+        fleet: Fleet,
+        devices: Devices,
+        in_view_finder: InViewFinder,
+        answers: PromptAnswers,
+        kept_notes: KeptNotes,
+        wording: Wording,
+        cancel_turn: Callable[[str], Awaitable[object]],
+        host_problems: Callable[[], Mapping[str, str]],
     ) -> None:
-        self._gateway = gateway
+        self._ledger = ledger
+        self._fleet = fleet
+        self._in_view_finder = in_view_finder
+        self._answers = answers
+        self._kept_notes = kept_notes
+        self._wording = wording
+        self._cancel_turn = cancel_turn
+        self._host_problems = host_problems
         self._name = name
-        self._device = gateway.devices.get(name)
+        self._device = devices.get(name)
         self._lens = self._device.lens
         self._profile = profile
         self._names = names
@@ -111,7 +136,7 @@ class Gestures:
         if self._menu and (now >= self._menu_until or not self._still_asked()):
             self._close()
         if self._menu and self._menu.topic is Topic.FLEET:
-            self._menu = self._fleet(self._menu)
+            self._menu = self._fleet_menu(self._menu)
         lens = self._lens
         lens.tick(now)
         view, page, card = self._views.of_lens(), lens.page, lens.front
@@ -135,11 +160,11 @@ class Gestures:
         return self._views.last_drawn == self._view.view
 
     def _still_asked(self) -> bool:
-        in_view, gateway = self._in_view, self._gateway
+        in_view = self._in_view
         if in_view.kept_turn:
-            entry = gateway.ledger.open.get(in_view.kept_turn)
+            entry = self._ledger.open.get(in_view.kept_turn)
             return entry is not None and entry.turn.candidates is not None
-        open_now = {(agent.name, agent.prompt.id) for agent in gateway.fleet.agents() if agent.prompt}
+        open_now = {(agent.name, agent.prompt.id) for agent in self._fleet.agents() if agent.prompt}
         return in_view.prompt is None or (in_view.agent, in_view.prompt.id) in open_now
 
     def _gesture(self, move: str) -> None:
@@ -147,7 +172,7 @@ class Gestures:
         if self._choose_at is not None or (move == "back" and self._menu):
             self._close()
         elif move == "back":
-            self._open(self._fleet(None), InView())
+            self._open(self._fleet_menu(None), InView())
         elif self._seen and self._menu:
             self._menu_until = time.monotonic() + MENU_SECONDS
             self._in_menu(self._menu, move)
@@ -162,7 +187,7 @@ class Gestures:
         return choices and self._view.page == self._view.pages
 
     def _offer_choices(self) -> None:
-        in_view = self._gateway.in_view_finder.of(self._name, self._view.card)
+        in_view = self._in_view_finder.of(self._name, self._view.card)
         if (
             in_view.prompt
             and menus.shows_options_whole(in_view.prompt, self._profile)
@@ -173,7 +198,7 @@ class Gestures:
         if in_view.seen < Seen.ALL:
             self._device.turn_page(0)
         elif in_view.kept_turn:
-            names = dict.fromkeys([*(in_view.candidates or ()), *self._gateway.fleet.names()])
+            names = dict.fromkeys([*(in_view.candidates or ()), *self._fleet.names()])
             self._open(menus.agent_menu(list(names)), in_view)
         elif in_view.prompt and in_view.agent:
             self._open(menus.answer_menu(in_view.agent, in_view.prompt), in_view)
@@ -202,7 +227,7 @@ class Gestures:
             self._device.turn_page(1)
 
     async def _choose(self) -> None:
-        menu, in_view, runner = self._menu, self._in_view, self._gateway.runner
+        menu, in_view = self._menu, self._in_view
         self._choose_at = None
         if menu is None:
             return
@@ -212,13 +237,13 @@ class Gestures:
             self._close()
             try:
                 if menu.item.act is Act.CANCEL_NOTE:
-                    await runner.cancel(in_view.kept_turn or "")
+                    await self._cancel_turn(in_view.kept_turn or "")
                 elif in_view.kept_turn:
-                    await self._gateway.kept_notes.choose_agent(in_view.kept_turn, choice[0], in_view)
+                    await self._kept_notes.choose_agent(in_view.kept_turn, choice[0], in_view)
                     self._show(Card(rank=Rank.RECEIPT, text=f"{choice[0]}: gets your note", agent=choice[0]))
                 elif in_view.prompt and in_view.agent:
-                    agent = self._gateway.fleet.named(in_view.agent)
-                    label = await self._gateway.answers.choose(self._name, agent, in_view, choice)
+                    agent = self._fleet.named(in_view.agent)
+                    label = await self._answers.choose(self._name, agent, in_view, choice)
                     text = f'{agent.name}: answered "{label}"'
                     self._show(Card(rank=Rank.RECEIPT, text=text, agent=agent.name))
             except Exception as error:
@@ -236,22 +261,22 @@ class Gestures:
     def _show(self, card: Card) -> None:
         self._lens.show(card, time.monotonic())
 
-    def _fleet(self, earlier: Menu | None) -> Menu:
-        problems = list(self._gateway.relay.problems().values())
-        return menus.fleet_menu(self._gateway.fleet.agents(), problems, earlier)
+    def _fleet_menu(self, earlier: Menu | None) -> Menu:
+        problems = list(self._host_problems().values())
+        return menus.fleet_menu(self._fleet.agents(), problems, earlier)
 
     def _card_of(self, name: str) -> Card:
-        agent = next((agent for agent in self._gateway.fleet.agents() if agent.name == name), None)
+        agent = next((agent for agent in self._fleet.agents() if agent.name == name), None)
         if agent is None:
             return Card(rank=Rank.NOTICE, text=f"{name}: no longer running")
         if agent.prompt:
             return prompt_card(name, prompt_info(agent.prompt))
-        line = Wording(self._gateway.settings.hud.max_chars).status(agent)
+        line = self._wording.status(agent)
         return status_card(name, line, idle=agent.state is State.IDLE, draft=agent.draft)
 
     def _unsent_words(self) -> str | None:
         """The wearer's latest note, for as long as the lens has nothing to say about it."""
-        entry = self._gateway.ledger.open.get(self._device.latest_turn or "")
+        entry = self._ledger.open.get(self._device.latest_turn or "")
         return entry.turn.transcript or "" if entry and entry.turn.summary is None else None
 
     def _status(self) -> str:

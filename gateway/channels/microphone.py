@@ -9,15 +9,18 @@ from contextlib import ExitStack
 from typing import Any
 
 from gateway.base.errors import BadInput
-from gateway.channels.problems import problem_of
+from gateway.channels.problems import error_frame
 from gateway.channels.screens import Views
+from gateway.fleet.fleet import Fleet
+from gateway.lens.devices import Devices
+from gateway.lens.in_view import InViewFinder
 from gateway.protocol import frames
 from gateway.protocol.records import InView
-from gateway.service import Gateway
+from gateway.settings.tables import Settings
 from gateway.speech.errors import AudioTooLong
-from gateway.speech.service import Recording, Transcript
+from gateway.speech.service import Recording, Speech, Transcript
 from gateway.turns.context import is_for_us
-from gateway.turns.runner import NewTurn
+from gateway.turns.runner import NewTurn, Runner
 
 FIRST_AUDIO_SECONDS = 1.5
 STALLED_SECONDS = 30.0
@@ -27,43 +30,48 @@ Send = Callable[[frames.Frame], None]
 
 
 class _Take:
-    """One utterance. From `begin` until it is over, its target is fixed and the lens stands still."""
+    """One utterance. From its beginning until it is over, its target is fixed and the lens stands still."""
 
-    def __init__(self, gateway: Gateway, device: str, turn_id: str, start: frames.Start, send: Send) -> None:
+    def __init__(self, speech: Speech, turn_id: str, start: frames.Start, send: Send) -> None:
         self.id = turn_id
+        self.start = start
         self.in_view: InView | None = None
-        self._gateway = gateway
-        self._device = device
-        self._start = start
-        self._stillness = ExitStack()
-        self.recording: Recording = gateway.speech.listen(
+        self.stillness = ExitStack()
+        self.recording: Recording = speech.listen(
             start.rate,
             hands_free=start.mode == "hands_free",
             on_partial=lambda text: send(frames.Partial(turn=turn_id, text=text)),
         )
 
-    def begin(self, views: Views | None) -> None:
-        if self.in_view is None:
-            start, in_view_finder = self._start, self._gateway.in_view_finder
-            if start.mode == "hands_free":
-                # One start covers many utterances, so the reports among the audio say what was in view.
-                self.in_view = in_view_finder.of(self._device, views.in_view if views else None)
-            else:
-                self.in_view = in_view_finder.of(self._device, start.saw_card, start.saw_prompt, start.age)
-            self._stillness.enter_context(self._gateway.devices.get(self._device).held())
-
     def finish(self) -> asyncio.Task[Transcript]:
-        self._stillness.close()
+        self.stillness.close()
         return asyncio.create_task(self.recording.finish())
 
     def abort(self) -> None:
-        self._stillness.close()
+        self.stillness.close()
         self.recording.abort()
 
 
 class Microphone:
-    def __init__(self, gateway: Gateway, device: str, send: Send, views: Views | None) -> None:
-        self._gateway = gateway
+    def __init__(
+        self,
+        device: str,
+        send: Send,
+        views: Views | None,
+        *,
+        speech: Speech,
+        runner: Runner,
+        fleet: Fleet,
+        devices: Devices,
+        in_view_finder: InViewFinder,
+        settings: Settings,
+    ) -> None:
+        self._speech = speech
+        self._runner = runner
+        self._fleet = fleet
+        self._devices = devices
+        self._in_view_finder = in_view_finder
+        self._settings = settings
         self._views = views
         self._device = device
         self._send = send
@@ -87,7 +95,7 @@ class Microphone:
         if hands_free:
             self._watch(self._cut_utterances())
         else:
-            take.begin(self._views)
+            self._begin(take)
 
     def feed(self, pcm: bytes) -> None:
         if self._take is None:
@@ -122,8 +130,18 @@ class Microphone:
             take.abort()
 
     def _next_take(self) -> _Take:
-        self._take = _Take(self._gateway, self._device, next(self._ids), self._start, self._send)
+        self._take = _Take(self._speech, next(self._ids), self._start, self._send)
         return self._take
+
+    def _begin(self, take: _Take) -> None:
+        if take.in_view is None:
+            start, views, in_view_finder = take.start, self._views, self._in_view_finder
+            if start.mode == "hands_free":
+                # One start covers many utterances, so the reports among the audio say what was in view.
+                take.in_view = in_view_finder.of(self._device, views.in_view if views else None)
+            else:
+                take.in_view = in_view_finder.of(self._device, start.saw_card, start.saw_prompt, start.age)
+            take.stillness.enter_context(self._devices.get(self._device).held())
 
     def _close(self) -> _Take | None:
         for watcher in self._watchers:
@@ -139,8 +157,7 @@ class Microphone:
         self.abort()
 
     def _complain(self, error: Exception, turn_id: str | None) -> None:
-        problem = problem_of(error)
-        self._send(frames.Error(code=problem.code, message=problem.message, turn=turn_id))
+        self._send(error_frame(error, turn_id))
 
     async def _expect_audio(self) -> None:
         await asyncio.sleep(FIRST_AUDIO_SECONDS)
@@ -157,7 +174,7 @@ class Microphone:
     async def _cut_utterances(self) -> None:
         while take := self._take:
             await take.recording.speaking.wait()
-            take.begin(self._views)
+            self._begin(take)
             await take.recording.ended.wait()
             self._next_take().recording.feed(take.recording.rest())
             self._overhear(take)
@@ -172,7 +189,7 @@ class Microphone:
                 BadInput("too_much_speech", "speech is arriving faster than it can be heard"), take.id
             )
         else:
-            take.begin(self._views)
+            self._begin(take)
             earlier = self._overheard[-1:]
             self._overheard.append(asyncio.create_task(self._judge(take, take.finish(), earlier)))
 
@@ -183,18 +200,18 @@ class Microphone:
         if error := hearing.exception():
             self._complain(error if isinstance(error, Exception) else RuntimeError(error), take.id)
             return
-        text, gateway = hearing.result().text, self._gateway
-        if await asyncio.to_thread(is_for_us, text, gateway.fleet.snapshot(), gateway.settings):
+        text = hearing.result().text
+        if await asyncio.to_thread(is_for_us, text, self._fleet.snapshot(), self._settings):
             await self._store(take, hearing)
         else:
             self._send(frames.Ignored(text=text))
 
     async def _store(self, take: _Take, hearing: asyncio.Task[Transcript]) -> None:
-        said = NewTurn(
+        new_turn = NewTurn(
             id=take.id, audio=take.recording.wav(), device=self._device, in_view=take.in_view, hearing=hearing
         )
         try:
-            turn = await self._gateway.runner.submit(said)
+            turn = await self._runner.submit(new_turn)
         except Exception as error:
             hearing.cancel()
             self._complain(error, take.id)

@@ -3,6 +3,7 @@
 import logging
 
 from gateway.base.errors import GatewayError
+from gateway.protocol import frames
 from gateway.protocol.records import Problem
 from gateway.speech.errors import SpeechError
 from relay import RelayError
@@ -18,3 +19,8 @@ def problem_of(error: Exception) -> Problem:
         return Problem(error.code, str(error))
     log.error("a request failed", exc_info=error)
     return Problem("internal_error", "the gateway failed: see its log")
+
+
+def error_frame(error: Exception, turn_id: str | None) -> frames.Error:
+    problem = problem_of(error)
+    return frames.Error(code=problem.code, message=problem.message, turn=turn_id)

@@ -3,25 +3,35 @@
 import hashlib
 import time
 import uuid
-from collections import deque
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
 
 from msgspec.structs import replace
 
-from gateway.base.errors import Conflict
+from gateway.base.errors import Conflict, NotFound
 from gateway.channels.problems import problem_of
-from gateway.fleet.fleet import prompt_info
+from gateway.fleet.fleet import Fleet, prompt_info
+from gateway.journal.journal import Journal
 from gateway.lens.cards import turn_card
+from gateway.lens.devices import Devices
 from gateway.lens.dialogs import Asker, Message, drawable
 from gateway.protocol import events as e
 from gateway.protocol.records import SEND, Outcome, Turn
-from gateway.service import Gateway
+from gateway.turns.answering import PromptAnswers
+from gateway.turns.ledger import Ledger
+from gateway.turns.runner import NewTurn, Runner
 from relay import Agent, State
 
 # The session whose words are routed like any other speech. A new session is this one.
 EVERYONE = str(uuid.UUID(int=1, version=4))
 MAX_MESSAGES = 500
+MAX_SESSIONS = 500
 _STATES = {State.WAITING: "awaiting", State.THINKING: "busy", State.COMPACTING: "busy"}
 _DIALOGS = ("permission_request", "user_question")
+
+Provider = Literal["claude", "codex"]
 
 
 def session_id(agent: Agent) -> str:
@@ -34,15 +44,30 @@ def state_of(agent: Agent) -> str:
 
 
 class TerminalSession:
-    def __init__(self, gateway: Gateway, device: str | None, session: str, provider: str) -> None:
+    def __init__(
+        self,
+        device: str | None,
+        session: str,
+        provider: Provider,
+        *,
+        fleet: Fleet,
+        ledger: Ledger,
+        runner: Runner,
+        devices: Devices,
+        answers: PromptAnswers,
+    ) -> None:
         self.id = session
         self.provider = provider
         self.asker = Asker()
-        self.streams = 0
+        self._streams = 0
         # The app opens the stream only after it has sent a new session's first words.
-        self.resume_from: int | None = None
+        self._resume_from: int | None = None
         self.last_id = 0
-        self._gateway = gateway
+        self._fleet = fleet
+        self._ledger = ledger
+        self._runner = runner
+        self._devices = devices
+        self._answers = answers
         self._device = device
         self._log: deque[tuple[int, Message]] = deque(maxlen=MAX_MESSAGES)
         self._state: str | None = None
@@ -53,26 +78,31 @@ class TerminalSession:
 
     @property
     def agent(self) -> Agent | None:
-        return next((agent for agent in self._gateway.fleet.agents() if session_id(agent) == self.id), None)
+        return next((agent for agent in self._fleet.agents() if session_id(agent) == self.id), None)
 
     @property
     def state(self) -> str:
         if agent := self.agent:
             return state_of(agent)
-        turns = (entry.turn for entry in self._gateway.ledger.open.values())
+        turns = (entry.turn for entry in self._ledger.open.values())
         working = (
             t for t in turns if t.device == self._device and not (t.prompt or t.candidates is not None)
         )
         return "busy" if self.id == EVERYONE and any(working) else "idle"
 
-    def arrive(self) -> int:
-        """A viewer has opened the session. Returns the id after which its messages start."""
-        cursor = self.last_id if self.resume_from is None else self.resume_from
-        self.resume_from = self._state = None
+    @contextmanager
+    def streaming(self) -> Iterator[int]:
+        """A viewer has the session open. Gives the id after which its messages start."""
+        cursor = self.last_id if self._resume_from is None else self._resume_from
+        self._resume_from = self._state = None
         self.asker.restart(time.monotonic())
         if (agent := self.agent) and agent.prompt:
             self._add("user_prompt", text=drawable(f"{agent.name} is waiting for you"))
-        return cursor
+        self._streams += 1
+        try:
+            yield cursor
+        finally:
+            self._streams -= 1
 
     def take(self, cursor: int) -> list[tuple[int, Message]]:
         """Messages for a viewer, who is taken to see them. A dialog that is over is never sent again."""
@@ -82,7 +112,7 @@ class TerminalSession:
             self._add(**dialog)
             self._dialog_id = self.last_id
         if self._unseen_turn and self._unseen_turn[0] > cursor:
-            self._gateway.devices.fetched(self._unseen_turn[1])
+            self._devices.fetched(self._unseen_turn[1])
             self._unseen_turn = None
         current = self._dialog_id if self.asker.showing else None
         return [(n, m) for n, m in self._log if n > cursor and (m["type"] not in _DIALOGS or n == current)]
@@ -97,6 +127,20 @@ class TerminalSession:
         elif (agent := self.agent) and getattr(event, "agent", None) == agent.name:
             self._tell(event, turn)
 
+    async def submit(self, text: str, *, new_session: bool) -> None:
+        if new_session or not self._streams:
+            self._resume_from = self.last_id
+        agent = self.agent
+        await self._runner.submit(
+            NewTurn(text=text, agent=agent.name if agent else None, device=self._device)
+        )
+
+    async def interrupt(self) -> None:
+        if agent := self.agent:
+            await self._fleet.interrupt(agent)
+        elif own := [key for key, entry in self._ledger.open.items() if entry.turn.device == self._device]:
+            await self._runner.cancel(own[-1])
+
     async def answer(self, said: str, *, permission: bool) -> None:
         self._look()
         agent = self.agent
@@ -107,9 +151,8 @@ class TerminalSession:
             raise
         label = said
         if verdict and agent:
-            answering = self._gateway.answers
             try:
-                label = await answering.choose(
+                label = await self._answers.choose(
                     self._device,
                     agent,
                     verdict.in_view,
@@ -140,7 +183,7 @@ class TerminalSession:
 
     def _tell_own(self, event: e.Event, turn: Turn) -> None:
         """The journal has only the gist of a turn about memories, and its speaker is to see the words."""
-        whole = self._gateway.ledger.with_words(turn)
+        whole = self._ledger.with_words(turn)
         if not isinstance(event, e.TurnEnded) or whole == turn:
             self._tell(event, turn)
             return
@@ -173,7 +216,7 @@ class TerminalSession:
 
     def _refer(self, turn: Turn) -> None:
         """Here a prompt never counts as shown: another can scroll in while the wearer is saying "yes"."""
-        lens = self._gateway.devices.get(self._device).lens
+        lens = self._devices.get(self._device).lens
         card = turn_card(turn) if turn.prompt or turn.intent == SEND else lens.front
         if card and card.shows_prompt:
             lens.seen_pages.sent(card, time.monotonic())
@@ -206,3 +249,33 @@ class TerminalSession:
     def _add(self, type: str, **fields: object) -> None:
         self.last_id += 1
         self._log.append((self.last_id, {"type": type, **fields}))
+
+
+class TerminalSessions:
+    def __init__(
+        self,
+        journal: Journal,
+        fleet: Fleet,
+        new_session: Callable[[str | None, str, Provider], TerminalSession],
+    ) -> None:
+        # The app lists one provider at a time, so every agent goes by the one that it last asked for.
+        self.provider: Provider = "claude"
+        self._fleet = fleet
+        self._new_session = new_session
+        self._open: OrderedDict[tuple[str | None, str], TerminalSession] = OrderedDict()
+        journal.listen(self._hear)
+
+    def get(self, device: str | None, wanted: str) -> TerminalSession:
+        if wanted != EVERYONE and wanted not in map(session_id, self._fleet.agents()):
+            raise NotFound("unknown_session", "that agent is no longer running: go back to the list")
+        key = (device, wanted)
+        if key not in self._open:
+            self._open[key] = self._new_session(device, wanted, self.provider)
+        self._open.move_to_end(key)
+        if len(self._open) > MAX_SESSIONS:
+            self._open.popitem(last=False)
+        return self._open[key]
+
+    def _hear(self, event: e.Event, turn: Turn | None) -> None:
+        for session in self._open.values():
+            session.hear(event, turn)

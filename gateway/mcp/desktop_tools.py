@@ -10,23 +10,23 @@ from pydantic import Field
 from cua_client import CuaError
 from gateway.base.errors import BadInput, Conflict
 from gateway.desktop.activity import site
+from gateway.desktop.service import SharedDesktop
 from gateway.mcp.tools import Context, Tools, caller
-from gateway.service import Gateway
 
 T = TypeVar("T")
 Short = Annotated[str, Field(min_length=1, max_length=200)]
 Typed = Annotated[str, Field(max_length=20_000)]
 
 
-def register(tools: Tools, gateway: Gateway) -> None:
-    if gateway.settings.desktop.enabled:
-        _register_looking(tools, gateway)
-        _register_browser_actions(tools, gateway)
-        _register_native_actions(tools, gateway)
+def register(tools: Tools, shared: SharedDesktop) -> None:
+    if shared.settings.enabled:
+        _register_looking(tools, shared)
+        _register_browser_actions(tools, shared)
+        _register_native_actions(tools, shared)
 
 
-def _register_looking(tools: Tools, gateway: Gateway) -> None:
-    shared, desktop = gateway.desktop, gateway.desktop.desktop
+def _register_looking(tools: Tools, shared: SharedDesktop) -> None:
+    desktop = shared.desktop
 
     @tools.add(read_only=True, structured=False)
     async def screenshot(ctx: Context) -> list[ImageContent | TextContent]:
@@ -73,8 +73,8 @@ def _register_looking(tools: Tools, gateway: Gateway) -> None:
         return await _told(shared.request_help(caller(ctx), reason, wait_seconds))
 
 
-def _register_browser_actions(tools: Tools, gateway: Gateway) -> None:
-    shared, desktop = gateway.desktop, gateway.desktop.desktop
+def _register_browser_actions(tools: Tools, shared: SharedDesktop) -> None:
+    desktop = shared.desktop
 
     @tools.add(structured=False)
     async def browser_navigate(ctx: Context, url: Annotated[str, Field(max_length=8192)]) -> str:
@@ -111,8 +111,8 @@ def _register_browser_actions(tools: Tools, gateway: Gateway) -> None:
         )
 
 
-def _register_native_actions(tools: Tools, gateway: Gateway) -> None:
-    shared, desktop = gateway.desktop, gateway.desktop.desktop
+def _register_native_actions(tools: Tools, shared: SharedDesktop) -> None:
+    desktop = shared.desktop
 
     @tools.add(structured=False)
     async def desktop_click(

@@ -8,20 +8,22 @@ import msgspec
 from gateway.base.errors import BadInput, Forbidden
 from gateway.mcp.allowance import Allowance
 from gateway.mcp.tools import Context, Tools, caller, turn_of
-from gateway.service import Gateway
+from gateway.memories.service import MemoryService
+from gateway.turns.ledger import Ledger
+from gateway.updates.announcer import Announcer
 from memory import SHARED, Memory, Source
 
 MAX_RESULTS = 20
 
 
-def register(tools: Tools, gateway: Gateway) -> None:
-    memories, changes = gateway.memory, Allowance("changes to memory", 120, 60)
+def register(tools: Tools, *, memories: MemoryService, ledger: Ledger, announcer: Announcer) -> None:
+    changes = Allowance("changes to memory", 120, 60)
     if not memories.settings.enabled:
         return
 
     def author(agent: str) -> Source:
         changes.spend(agent, time.monotonic())
-        turn = turn_of(gateway, agent)
+        turn = turn_of(ledger, agent)
         # A window may be called "owner", but its memories are still an agent's.
         name = f"agent {agent}" if agent.casefold() == Source().name else agent
         return Source(name=name, turn=turn.id if turn else None)
@@ -73,7 +75,7 @@ def register(tools: Tools, gateway: Gateway) -> None:
         own = memory.source.name == author(agent).name
         await memories.delete(id, revision=memory.revision, within=agent)
         if not own:
-            gateway.announcer.notice(f"deleted a memory that {memory.source.name} saved", agent)
+            announcer.notice(f"deleted a memory that {memory.source.name} saved", agent)
         return "Forgotten."
 
 

@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 
 from gateway.base.errors import GatewayError
 from gateway.protocol.records import Turn, TurnState
-from gateway.service import Gateway
+from gateway.turns.ledger import Ledger
 
 __all__ = ["Context", "Tools", "caller", "turn_of"]
 
@@ -55,8 +55,8 @@ def caller(ctx: Context) -> str:
     return str(request.scope["state"]["holder"].name)
 
 
-def turn_of(gateway: Gateway, agent: str) -> Turn | None:
+def turn_of(ledger: Ledger, agent: str) -> Turn | None:
     """The note that this agent is working on: the oldest that it has been given."""
-    turns = (entry.turn for entry in gateway.ledger.open.values())
+    turns = (entry.turn for entry in ledger.open.values())
     given = (turn for turn in turns if turn.delivered or turn.state is TurnState.DELIVERING)
     return next((turn for turn in given if (turn.agent or "").casefold() == agent.casefold()), None)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from gateway.api.app import create_app
 from gateway.api.schema import completed
 from gateway.cli import main
+from tests.support.routes import unstarted_routes
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
 PACKAGES = ("cua_client", "hud", "memory", "relay")
@@ -19,7 +19,7 @@ BOUNDS = {"minimum": 1, "minLength": 1, "minItems": 1, "maximum": -1, "maxLength
 
 def current():
     return {
-        "openapi": completed(create_app(None).openapi_schema.to_schema()),
+        "openapi": completed(unstarted_routes().openapi_schema.to_schema()),
         "commands": dict(_commands(main, "murmux")),
         "exports": {name: sorted(import_module(name).__all__) for name in PACKAGES},
     }
