@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from gateway.routing import grammar
+from gateway.routing import grammar, vocabulary
 from gateway.routing.intent import Intent, Kind
 from gateway.routing.names import CLOSE, Fit, Mention
 from gateway.routing.utterance import Utterance
@@ -73,7 +73,7 @@ def _may_be_a_word(said: Utterance, mention: Mention, form: str) -> bool:
     person = said.is_one_of("people", mention) and (
         form == "implied"
         or said.frames("clue.article", mention)
-        or said.words[mention.start].text in grammar.vocabulary("people")
+        or said.words[mention.start].text in vocabulary.words("people")
     )
     if form == "told":
         # "Get the docs to the lawyer", "I want yams to go with the roast", "ask billing at the clinic".
@@ -98,7 +98,7 @@ def _may_open_a_list(said: Utterance, mention: Mention, leaning: int, *, person:
     others = (other for other in said.mentions if other.agents == mention.agents and other is not mention)
     if thing and any(said.frames("clue.article", other) for other in others if other.fit is Fit.EXACT):
         return leaning <= 0
-    speaks_to = grammar.vocabulary("verbs") | grammar.vocabulary("function")
+    speaks_to = vocabulary.words("verbs") | vocabulary.words("function")
     rest = said.words[mention.end :]
     listed = said.frames("clue.list", mention)
     if said.frames("clue.order_follows", mention):
@@ -117,10 +117,10 @@ def _name_runs_on(said: Utterance, mention: Mention, form: str) -> bool:
         return True
     if extra == "one" and said.frames("clue.article", mention):
         return False
-    name_ends = len(rest) > 1 and rest[1].text in grammar.vocabulary("after_name")
+    name_ends = len(rest) > 1 and rest[1].text in vocabulary.words("after_name")
     if extra.isdigit() or extra in NUMBERS:
         return name_ends or rest[0].pause or (len(rest) > 1 and rest[1].text in ("the", "i", "we", "it"))
-    if extra in grammar.vocabulary("function") or said.frames("clue.marked", mention):
+    if extra in vocabulary.words("function") or said.frames("clue.marked", mention):
         return False
     return form == "told" and name_ends and said.frames("clue.runs_on", mention) and not rest[0].pause
 
@@ -144,7 +144,7 @@ def _judge_inexact(said: Utterance, mention: Mention, form: str) -> Intent | Non
 
 
 def _sounds_like_an_address(said: Utterance, mention: Mention, form: str, leaning: int) -> bool:
-    opens_with_person = grammar.is_in("people", said.words[mention.start].text)
+    opens_with_person = vocabulary.is_in("people", said.words[mention.start].text)
     if said.is_one_of("people", mention) or (opens_with_person and mention.distance > CLOSE / 2):
         return leaning > 0 and mention.fit <= Fit.PARTIAL
     if mention.fit is Fit.CLOSE:
@@ -152,7 +152,7 @@ def _sounds_like_an_address(said: Utterance, mention: Mention, form: str, leanin
         if form == "implied":
             return leaning > 0 or (long_enough and mention.agents[0] == said.context.default)
         return leaning >= 0 or long_enough or (form != "called" and not said.is_one_of("daily_life", mention))
-    if form == "implied" or said.words[mention.start].text in grammar.vocabulary("verbs"):
+    if form == "implied" or said.words[mention.start].text in vocabulary.words("verbs"):
         return form == "told" and leaning >= 0
     if form == "called" or said.is_one_of("daily_life", mention):
         return leaning > 0
@@ -176,9 +176,7 @@ def _correction(said: Utterance, first: Mention) -> Intent | None:
 
 def _adjoins(said: Utterance, first: Mention, second: Mention) -> bool:
     between = said.words[first.end : second.start]
-    return all(
-        word.text in grammar.vocabulary("function") or word.text in ("tell", "ask") for word in between
-    )
+    return all(word.text in vocabulary.words("function") or word.text in ("tell", "ask") for word in between)
 
 
 def _is_rival(said: Utterance, first: Mention, other: Mention) -> bool:
@@ -202,7 +200,7 @@ def _unknown(said: Utterance) -> Intent | None:
         named = any(m.fit is Fit.EXACT and m.start <= span.start and span.end <= m.end for m in said.mentions)
         if named or not said.could_be_agent(name, marked=rule == "marked"):
             continue
-        leaning, technical = said.leaning(span), any(grammar.is_in("software", text) for text in name)
+        leaning, technical = said.leaning(span), any(vocabulary.is_in("software", text) for text in name)
         # Speech recognition gives a person's name a capital, and "the florist" an article.
         lone_word = not said.words[start].capital and (not start or said.words[start - 1].text != "the")
         told = bool(found.groupdict().get("verb"))
@@ -281,12 +279,12 @@ def _is_plural(said: Utterance, mention: Mention) -> bool:
 
 
 def _is_technical(said: Utterance, mention: Mention) -> bool:
-    return grammar.leaning(said.words[mention.start : mention.end]) > 0
+    return vocabulary.leaning(said.words[mention.start : mention.end]) > 0
 
 
 def _is_coined(said: Utterance, mention: Mention) -> bool:
     """A name of several words, or with a number, is rarely said by chance, unlike "check out"."""
     first, last = said.words[mention.start].text, said.words[mention.end - 1].text
-    if first in grammar.vocabulary("verbs") and last in grammar.vocabulary("function"):
+    if first in vocabulary.words("verbs") and last in vocabulary.words("function"):
         return False
     return mention.end - mention.start > 1 or not said.spoken(mention).isalpha()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gateway.routing import grammar
+from gateway.routing import grammar, vocabulary
 from gateway.routing.intent import Command, Intent, Kind, OpenPrompt
 from gateway.routing.names import Fit, spelling
 from gateway.routing.sounds import distance
@@ -60,8 +60,8 @@ def partial_answer(said: Utterance, prompt: OpenPrompt, words: Sequence[Word]) -
     if said.says("clue.errand"):
         return None
     option_words = {word.text for label in prompt.options for word in split(label)}
-    content = {word.text for word in words} - grammar.vocabulary("function")
-    leaning = grammar.leaning(words)
+    content = {word.text for word in words} - vocabulary.words("function")
+    leaning = vocabulary.leaning(words)
     has_subject = leaning or any(map(said.says, ("clue.new_subject", "clue.to_a_person", "clue.addition")))
     doubtful = (
         grammar.match("answer.doubtful", spoken)
@@ -124,7 +124,7 @@ def _is_label(texts: list[str], label: str) -> bool:
 def _is_start_of_label(texts: list[str], label: str) -> bool:
     """A label that grants something needs its opening words; a short one can be named by any word."""
     parts = _label_texts(_LABEL_HINT.sub("", label))
-    if grammar.vocabulary("function").issuperset(texts) and texts[-1] != "always":
+    if vocabulary.words("function").issuperset(texts) and texts[-1] != "always":
         return False
     if grammar.match("answer.grants", " ".join(parts) + ","):
         said, granted = ([text for text in run if text != "yes"] for run in (texts, parts))

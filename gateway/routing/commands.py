@@ -1,10 +1,11 @@
 """Whole utterances that the gateway handles itself: status, interrupts and the lens's own commands."""
 
 import re
+from functools import cache
 
 from msgspec import structs
 
-from gateway.routing.grammar import match, match_keywords
+from gateway.routing.grammar import match, match_keywords, rules
 from gateway.routing.intent import Command, Intent, Kind
 from gateway.routing.names import Fit, Mention
 from gateway.routing.times import period_in, seconds_in, times_of_day
@@ -12,21 +13,9 @@ from gateway.routing.utterance import Utterance
 from gateway.routing.words import ORDINALS, with_digits
 
 _LONGEST_COMMAND = 24
-_WITHOUT_AGENT = (
-    Command.CANCEL,
-    Command.HELP,
-    Command.MIC_TEST,
-    Command.SCREEN,
-    Command.MORE,
-    Command.BACK,
-    Command.PAGE,
-)
-_FOR_AN_AGENT: tuple[Kind | Command, ...] = (
-    *(name for name in Command if name not in _WITHOUT_AGENT),
-    Kind.INTERRUPT,
-    Kind.STATUS,
-)
-_LOOSEST_LAST = sorted(Command, key=lambda name: name in (Command.AGAIN, Command.MORE, Command.MUTE))
+_MEANINGS: tuple[Kind | Command, ...] = (*Command, Kind.INTERRUPT, Kind.STATUS)
+# These have the loosest keywords.
+_TRIED_LAST = (Command.AGAIN, Command.MORE, Command.MUTE, Kind.STATUS)
 
 
 def command(said: Utterance) -> Intent | None:
@@ -42,15 +31,20 @@ def loose_command(said: Utterance) -> Intent | None:
     for mention in said.mentions:
         if mention.fit > Fit.CLOSE or _is_no_agent(said, mention) or said.frames("clue.possessed", mention):
             continue
-        for meaning in _FOR_AN_AGENT:
-            if match_keywords(f"agent.{meaning}", mention.line(said.words)):
+        line = mention.line(said.words)
+        for meaning, rule in _said("named").items():
+            if match_keywords(rule, line):
                 return _for_agent(said, meaning, mention)
-    for name in _LOOSEST_LAST:
-        if match_keywords(f"command.{name}", said.line):
-            return _local(name, None, said.line)
-    if match_keywords("fleet.status", said.line):
-        return Intent(Kind.FLEET, None, "asks about all the agents")
+    for meaning, rule in sorted(_said("alone").items(), key=lambda entry: entry[0] in _TRIED_LAST):
+        if match_keywords(rule, said.line):
+            return _alone(meaning, said.line)
     return None
+
+
+@cache
+def _said(form: str) -> dict[Kind | Command, str]:
+    """The rule of each command that the grammar has in this form, in the order in which they are tried."""
+    return {meaning: rule for meaning in _MEANINGS if (rule := f"command.{meaning}.{form}") in rules()}
 
 
 def _without_name(said: Utterance) -> Intent | None:
@@ -59,19 +53,23 @@ def _without_name(said: Utterance) -> Intent | None:
         return None
     if partner := context.focus or context.asker:
         for kind in (Kind.STATUS, Kind.INTERRUPT):
-            if said.says(f"follow_up.{kind}"):
+            if said.says(f"command.{kind}.follow_up"):
                 return Intent(kind, partner, f"{kind} of the agent being talked to")
-    if said.says("fleet.status"):
-        return Intent(Kind.FLEET, None, "asks about all the agents")
-    for name in Command:
-        if said.says(f"command.{name}"):
-            return _local(name, None, said.line)
+    for meaning, rule in sorted(_said("alone").items(), key=lambda entry: entry[0] is not Kind.STATUS):
+        if said.says(rule):
+            return _alone(meaning, said.line)
     return None
 
 
+def _alone(meaning: Kind | Command, line: str) -> Intent:
+    if isinstance(meaning, Command):
+        return _local(meaning, None, line)
+    return Intent(Kind.FLEET, None, "asks about all the agents")
+
+
 def _with_name(said: Utterance) -> Intent | None:
-    for meaning in _FOR_AN_AGENT:
-        for mention, found in said.naming(f"agent.{meaning}"):
+    for meaning, rule in _said("named").items():
+        for mention, found in said.naming(rule):
             if _is_no_agent(said, mention):
                 continue
             intent = _for_agent(said, meaning, mention)

@@ -1,159 +1,116 @@
-"""The sentence templates and word lists, loaded from package data. grammar.toml explains the notation."""
+"""Loads the rules of grammar.toml, and matches what was said against them."""
 
 import re
 import tomllib
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from gateway.routing.words import Word
+import msgspec
 
-_PIECE = re.compile(r"<\w+>|\{\w+:|[a-z0-9]+|\.\.\.|\S")
-_WORD = "[a-z0-9]+[ ,]"
-# A word with an object after it, and no ending, is a verb whether or not it is listed.
-_UNLISTED_VERB = "[a-z]+(?<!ing)(?<!ed)(?<![^s]s) (?=(?:the|a|an|my|all|it|this|those|these|everything)[ ,])"
-_NOTATION = {
-    "(": "(?:",
-    ")": ")",
-    "[": "(?:",
-    "]": ")?",
-    "|": "|",
-    "}": ")",
-    "+": "{1,6}",
-    ",": "(?<=,)",
-    "~": "(?<= )",
-    "@": "@[ ,]",
-    "#": "[0-9]{1,6}[ ,]",
-    "_": _WORD,
-    "*": ".*",
-    "$": "$",
-    "<inflected>": "(?:[a-z]{2,}ed[ ,]|[a-z]{3,}(?<!s)s (?=(?:the|a|an|my|all|it|every)[ ,]))",
-    "...": "(?:.*[ ,])?",
-}
+from gateway.routing import vocabulary
+from gateway.routing.notation import Notation
 
 
-@cache
-def _load(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("gateway.routing").joinpath(name).read_text(encoding="utf-8"))
+class Wordings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One rule. grammar.toml explains the fields."""
+
+    templates: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+    words: str = ""
+    tolerates: dict[str, int] = {}
 
 
 def compile_grammar() -> None:
-    """Compile every rule now, about a second's work. Otherwise each is compiled when it is first needed."""
-    for table, rules in _load("grammar.toml").items():
-        for name in rules if table != "phrases" else ():
-            _patterns(f"{table}.{name}")
-    for table in ("agent", "fleet", "command"):
-        for name in _load("keywords.toml")[table]:
-            _keywords(table, name)
+    """Compile every rule now. Otherwise each is compiled when it is first needed, in the middle of a turn."""
+    for rule in rules():
+        _patterns(rule, "")
+        _keywords(rule)
 
 
-def match(rule: str, line: str) -> re.Match[str] | None:
-    """Match a whole line against one of the grammar's sentence rules, such as `command.more`."""
-    return next((found for pattern in _patterns(rule) if (found := pattern.fullmatch(line))), None)
+@cache
+def rules() -> dict[str, Wordings]:
+    """Every rule, by its dotted name, such as `command.mute.alone`."""
+    tables = {name: table for name, table in _load().items() if name not in ("phrases", "characters")}
+    return dict(_rules_in(tables, ""))
+
+
+def match(rule: str, text: str, name: str = "") -> re.Match[str] | None:
+    """Match a whole line against a rule's templates, or a transcript against its verbatim ones.
+
+    In those, `name` is the regular expression that `@` stands for.
+    """
+    return next((found for pattern in _patterns(rule, name) if (found := pattern.fullmatch(text))), None)
 
 
 def match_keywords(rule: str, line: str) -> bool:
-    """Whether a line has the words that a rule of keywords.toml needs, and none that it does not know."""
-    table, name = rule.split(".")
-    if name not in _load("keywords.toml")[table]:
+    """Whether a line has the words that a rule needs, and none that it does not know."""
+    known, needs, never = _keywords(rule)
+    if not needs:
         return False
-    known, needs, never = _keywords(table, name)
     strange = [text for text in re.findall(r"\w+", line) if text not in known and not text.isdigit()]
-    # Reading a status changes nothing, so a question may hold a word or two that no rule knows.
-    tolerated = 0
-    if name == "status" and not any(map(_leaning, strange)):
-        tolerated = 3 if match("clue.of_agents", line) else bool(match("clue.asks_how", line))
     return (
-        len(strange) <= tolerated
+        (not strange or _tolerates(rule, line, strange))
         and all(pattern.search(line) for pattern in needs)
         and not any(pattern.search(line) for pattern in never)
     )
 
 
+def characters(name: str) -> str:
+    """A regular expression from the grammar's table of characters."""
+    return str(_load()["characters"][name])
+
+
+def _tolerates(rule: str, line: str, strange: list[str]) -> bool:
+    most = next((count for clue, count in rules()[rule].tolerates.items() if match(clue, line)), 0)
+    return len(strange) <= most and not any(map(vocabulary.leaning_of, strange))
+
+
 @cache
-def _keywords(table: str, name: str) -> tuple[set[str], list[re.Pattern[str]], list[re.Pattern[str]]]:
-    data = _load("keywords.toml")
-    rule = data[table][name]
-    words = re.sub(r"<(\w+)>", lambda named: data["sets"][named[1]], rule["words"])
-    needs, never = (
-        [re.compile("(?<![^ ,])" + _translate(template)) for template in rule.get(key, ())]
-        for key in ("needs", "never")
+def _load() -> dict[str, Any]:
+    return tomllib.loads(files("gateway.routing").joinpath("grammar.toml").read_text(encoding="utf-8"))
+
+
+def _rules_in(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Wordings]]:
+    for key, value in table.items():
+        if isinstance(value, list):
+            yield prefix + key, Wordings(tuple(value))
+        elif value.keys().isdisjoint(Wordings.__struct_fields__):
+            yield from _rules_in(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, msgspec.convert(value, Wordings)
+
+
+@cache
+def _notation(*, verbatim: bool) -> Notation:
+    return Notation(_load()["phrases"], _load()["characters"], verbatim=verbatim)
+
+
+def _patterns(rule: str, name: str) -> list[re.Pattern[str]]:
+    return _patterns_naming(rule, name) if name else _fixed_patterns(rule)
+
+
+def _compile(rule: str, name: str = "") -> list[re.Pattern[str]]:
+    wordings = rules()[rule]
+    return [
+        *map(_notation(verbatim=False).compile, wordings.templates),
+        *(_notation(verbatim=True).compile(template, name) for template in wordings.verbatim),
+    ]
+
+
+_fixed_patterns = cache(_compile)
+# Agents come and go, so their names are not kept for ever.
+_patterns_naming = lru_cache(256)(_compile)
+
+
+@cache
+def _keywords(rule: str) -> tuple[frozenset[str], list[re.Pattern[str]], list[re.Pattern[str]]]:
+    wordings = rules()[rule]
+    known = vocabulary.words("glue").union(
+        *(vocabulary.words(word[1:-1]) if word[0] == "<" else [word] for word in wordings.words.split())
     )
-    return {*words.split(), *data["glue"].split()}, needs, never
-
-
-@cache
-def _patterns(rule: str) -> list[re.Pattern[str]]:
-    table, name = rule.split(".")
-    return [re.compile(_translate(template)) for template in _load("grammar.toml")[table][name]]
-
-
-def _translate(template: str) -> str:
-    return "(?:" + "".join(map(_translate_piece, _PIECE.findall(template))) + ")"
-
-
-@cache
-def _translate_piece(piece: str) -> str:
-    if piece in _NOTATION:
-        return _NOTATION[piece]
-    if piece.startswith("{"):
-        return f"(?P<{piece[1:-1]}>"
-    if piece == "<noun>":
-        return f"(?!{_any_word('function')}){_WORD}"
-    if piece == "<order>":
-        return f"(?:{_any_word('verbs')}|(?!{_any_word('function')}){_UNLISTED_VERB})"
-    if piece.startswith("<"):
-        phrase = _load("grammar.toml")["phrases"].get(piece[1:-1])
-        return _translate(phrase) if phrase else _any_word(piece[1:-1])
-    return re.escape(piece) + "[ ,]"
-
-
-def _any_word(name: str) -> str:
-    return f"(?:{'|'.join(sorted(vocabulary(name)))})[ ,]"
-
-
-@cache
-def vocabulary(name: str) -> frozenset[str]:
-    return frozenset(_load("vocabulary.toml")[name].split())
-
-
-def short_forms() -> dict[str, str]:
-    """Abbreviations in window names, and the words that people say for them."""
-    return dict(_load("vocabulary.toml")["short_forms"])
-
-
-def is_in(name: str, text: str) -> bool:
-    """Whether a word or its singular is in a list."""
-    return not vocabulary(name).isdisjoint((text, text.removesuffix("s"), text.removesuffix("es")))
-
-
-def leaning(words: Sequence[Word]) -> int:
-    """Above zero if the words are about software, below zero if they are about daily life."""
-    return sum(map(_leaning, {word.text for word in words}))
-
-
-def _leaning(text: str) -> int:
-    for stem in _stems(text):
-        if stem in vocabulary("software") or stem in vocabulary("daily_life"):
-            return (stem in vocabulary("software")) - (stem in vocabulary("daily_life"))
-    return 0
-
-
-def _stems(text: str) -> list[str]:
-    stems = [text]
-    for ending, restored in (
-        ("s", ""),
-        ("es", ""),
-        ("ies", "y"),
-        ("ed", ""),
-        ("ed", "e"),
-        ("ing", ""),
-        ("ing", "e"),
-    ):
-        stem = text.removesuffix(ending)
-        if stem != text and len(stem) > 2:
-            stems.append(stem + restored)
-            if ending in ("ed", "ing") and stem[-1] == stem[-2]:
-                stems.append(stem[:-1])
-    return stems
+    anywhere = _notation(verbatim=False).compile_anywhere
+    return known, [*map(anywhere, wordings.needs)], [*map(anywhere, wordings.never)]

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from gateway.routing.grammar import short_forms, vocabulary
+from gateway.routing import vocabulary
 from gateway.routing.intent import Context
 from gateway.routing.sounds import FAR, distance
 from gateway.routing.words import Word, line, split, with_digits
@@ -110,7 +110,7 @@ def _forms(agent: str, aliases: tuple[str, ...]) -> tuple[_Form, ...]:
     for name in (agent, *aliases):
         parts = tuple(_texts(split(_NAME_PARTS.sub(" ", name))))
         ways += [parts, tuple(_texts(split(name))), tuple(part for part in parts if part not in _GENERIC)]
-    longer = [tuple(short_forms().get(part, part) for part in way) for way in ways]
+    longer = [tuple(vocabulary.short_forms().get(part, part) for part in way) for way in ways]
     forms: dict[str, _Form] = {}
     for parts in filter(None, ways + longer):
         forms.setdefault(spelling(parts), _Form(agent, parts, spelling(parts), parts in ways))
@@ -156,13 +156,13 @@ def _extends(longer: Mention, exact: Mention, words: Sequence[Word]) -> bool:
     extra = [*words[longer.start : exact.start], *words[exact.end : longer.end]]
     if len(extra) != (longer.end - longer.start) - (exact.end - exact.start) or not extra:
         return False
-    common = vocabulary("function") | vocabulary("verbs")
+    common = vocabulary.words("function") | vocabulary.words("verbs")
     return longer.distance == 0 or all(word.text not in common for word in extra)
 
 
 def _inexact(words: Sequence[Word], start: int, end: int, forms: list[_Form]) -> Iterator[Mention]:
     texts = _texts(words[start:end])
-    function = vocabulary("function")
+    function = vocabulary.words("function")
     if len(texts) > 4 or texts[0] in _NEVER_FIRST or texts[-1] in _NEVER_LAST or function.issuperset(texts):
         return
     for heard, stand_in in _hearings(texts, words[end - 1].pause, [w.text for w in words[end : end + 1]]):
@@ -192,10 +192,12 @@ def _hearings(texts: list[str], pause: bool, following: list[str]) -> Iterator[t
         yield heard, stand_in
         # In "tell worker to restart" the "to" is no number; in "tell worker to to restart" one is.
         if rest and rest[-1] in _DIGIT_SOUNDS:
-            leads_on = rest[-1] in ("to", "for") and not (pause or vocabulary("after_name") & {*following})
+            leads_on = rest[-1] in ("to", "for") and not (
+                pause or vocabulary.words("after_name") & {*following}
+            )
             if not leads_on:
                 yield [*heard[:-1], _DIGIT_SOUNDS[rest[-1]]], stand_in
-        elif _FUSED_TO.search(heard[-1]) and not pause and vocabulary("verbs") & {*following}:
+        elif _FUSED_TO.search(heard[-1]) and not pause and vocabulary.words("verbs") & {*following}:
             yield [*heard[:-1], _FUSED_TO.sub("", heard[-1])], stand_in + " to"
 
 
@@ -246,11 +248,12 @@ def _is_other_name(heard: Sequence[str], form: _Form) -> bool:
         return True
     if len(heard) > len(form.parts) and spelling(heard[:-1]) == form.spelling:
         return True
-    if len(heard) == len(form.parts) + 1 and heard[-1] in vocabulary("after_name"):
+    if len(heard) == len(form.parts) + 1 and heard[-1] in vocabulary.words("after_name"):
         heard = heard[:-1]
     if len(heard) != len(form.parts) or len(heard) < 2:
         return False
     return any(
-        said != part and (len(part) == 1 or said in vocabulary("software") or distance(said, part) > 0.34)
+        said != part
+        and (len(part) == 1 or said in vocabulary.words("software") or distance(said, part) > 0.34)
         for said, part in zip(with_digits(heard), with_digits(form.parts), strict=False)
     )

@@ -83,7 +83,7 @@ def _unaddressed(said: Utterance) -> Intent:
     asker = context.asker or (context.prompt.agent if context.prompt and about_work else None)
     if context.asker and not personal and said.says("clue.reply"):
         return _to(said, context.asker, "replies to its question")
-    if said.says("fleet.order"):
+    if said.says("clue.to_the_fleet"):
         return said.ask("a note or an interrupt goes to one agent at a time")
     about = remark(said)
     follows_on = leaning > 0 or said.says("clue.to_you") or not said.says("clue.new_subject")

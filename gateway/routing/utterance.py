@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from gateway.routing import grammar
+from gateway.routing import grammar, vocabulary
 from gateway.routing.intent import Context, Intent, Kind
 from gateway.routing.names import Fit, Mention, mentions, spelling
 from gateway.routing.sounds import distance
@@ -46,15 +46,15 @@ class Utterance(Struct, frozen=True):
         words = self.words
         if apart_from:
             words = words[: apart_from.start] + words[apart_from.end :]
-        return grammar.leaning(words) - 2 * bool(self.says("clue.errand"))
+        return vocabulary.leaning(words) - 2 * bool(self.says("clue.errand"))
 
     def spoken(self, mention: Mention) -> str:
         return " ".join(word.text for word in self.words[mention.start : mention.end])
 
-    def is_one_of(self, vocabulary: str, mention: Mention) -> bool:
+    def is_one_of(self, word_list: str, mention: Mention) -> bool:
         """Whether the name as spoken is also a word of that list."""
         spelled = spelling([word.text for word in self.words[mention.start : mention.end] if not word.clitic])
-        return grammar.is_in(vocabulary, spelled)
+        return vocabulary.is_in(word_list, spelled)
 
     def sure_agent(self, mention: Mention) -> str | None:
         """The one running agent that a mention names, if there is no doubt about it."""
@@ -66,10 +66,10 @@ class Utterance(Struct, frozen=True):
         """Whether words that name no running agent could name one that is not running."""
         if marked:
             lists = ("human_agents", "function")
-            return not any(text in grammar.vocabulary(kind) for text in name for kind in lists)
-        if grammar.vocabulary("function").intersection(name):
+            return not any(text in vocabulary.words(kind) for text in name for kind in lists)
+        if vocabulary.words("function").intersection(name):
             return False
-        return not any(grammar.is_in(kind, text) for text in name for kind in ("people", "daily_life"))
+        return not any(vocabulary.is_in(kind, text) for text in name for kind in ("people", "daily_life"))
 
     def ask(self, reason: str, *agents: str) -> Intent:
         running = tuple(agent for agent in dict.fromkeys(agents) if agent in self.context.agents)

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from gateway.routing import Command, Context, Kind, compile_grammar, next_time_of_day, route, router
+from gateway.routing.memory_requests import request_in
 
 FLEET = Context(("yams", "docs", "worker2", "life_manager"))
 
@@ -183,8 +184,9 @@ def test_a_compiled_grammar_compiles_nothing_more(monkeypatch):
     compile_grammar()
     monkeypatch.setattr(re, "compile", None)
     intent = route("I think yams is using the wrong branch.", FLEET)
+    request = request_in("Forget that I like tea.")
     monkeypatch.undo()
-    assert intent.agent == "yams"
+    assert (intent.agent, request.about) == ("yams", "I like tea")
 
 
 def test_the_docstring():

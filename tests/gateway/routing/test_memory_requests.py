@@ -1,19 +1,9 @@
-import doctest
 import json
 from pathlib import Path
 
 import pytest
 
-from gateway.base import quoting
-from gateway.routing import memory_requests
-from gateway.routing.memory_requests import request_in
-
-
-@pytest.mark.parametrize("module", [memory_requests, quoting])
-def test_the_examples_hold(module):
-    result = doctest.testmod(module)
-    assert result.attempted
-    assert not result.failed
+from gateway.routing.memory_requests import confirmation_in, request_in, without_address
 
 
 @pytest.mark.parametrize(
@@ -69,3 +59,30 @@ def test_of_the_labelled_utterances_only_plain_requests_to_remember_are_taken():
     taken = [text for text in texts if (request := request_in(text)) and request.sure]
     assert taken
     assert all(text.startswith("Remember that ") for text in taken), taken
+
+
+@pytest.mark.parametrize(
+    ("words", "agreed"),
+    [
+        ("Yes, forget it.", True),
+        ("确认。", True),
+        ("No, keep that!", False),
+        ("算了", False),
+        ("Keep going.", None),
+    ],
+)
+def test_answers_to_whether_to_forget(words, agreed):
+    assert confirmation_in(words) is agreed
+
+
+@pytest.mark.parametrize(
+    ("words", "rest"),
+    [
+        ("OK, ask the Front-End 2 to add tabs.", "add tabs."),
+        ("frontend2: Add tabs.", "Add tabs."),
+        ("Frontend2 is slow.", "Frontend2 is slow."),
+        ("Tell docs to add tabs.", "Tell docs to add tabs."),
+    ],
+)
+def test_only_an_opening_address_is_left_out_of_a_notes_subject(words, rest):
+    assert without_address(words, "frontend2") == rest
