@@ -131,7 +131,8 @@ def main():
         with contextlib.ExitStack() as stack:
             stack.callback(gateway.stop)
             gateway.start()
-            for memory in json.loads((sound.DATA / "recall.json").read_text())["memories"]:
+            labelled = sound.DATA / "recall" / "tuned-on-40-memories.json"
+            for memory in json.loads(labelled.read_text())["memories"]:
                 gateway.post("/api/memories", text=memory["text"], scope="shared")
             wait_for(lambda: gateway.get("/api/memories/status")["ready"], "the memory model", 600)
             wait_for(lambda: [a["state"] for a in gateway.get("/api/agents")] == ["idle"] * len(names))

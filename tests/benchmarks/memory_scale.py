@@ -21,10 +21,10 @@ import numpy as np
 
 from memory import MemorySettings, embeddings, record
 from memory.vectors import unit, unpack
-from tests.support.memories import DATA, as_lines, caught_up, running
+from tests.support.memories import RECALL_SETS, as_lines, caught_up, running
 
 ROUNDS = 3
-CASES = [json.loads(path.read_text("utf-8")) for path in sorted(DATA.glob("recall*.json"))]
+CASES = [json.loads(path.read_text("utf-8")) for path in sorted(RECALL_SETS.glob("*.json"))]
 LABELLED = [memory["text"] for cases in CASES for memory in cases["memories"]]
 QUERIES = [query["text"] for cases in CASES for query in cases["queries"] + cases["unrelated"]]
 random = np.random.default_rng(7)

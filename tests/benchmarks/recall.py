@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.memories import DATA, PATIENT, WORDS_ONLY, running, score
+from tests.support.memories import PATIENT, RECALL_SETS, WORDS_ONLY, running, score
 
 
 async def main(paths):
@@ -26,6 +26,4 @@ async def main(paths):
 
 
 if __name__ == "__main__":
-    asyncio.run(
-        main([Path(name) for name in sys.argv[1:]] or sorted(DATA.glob("recall*.json"), reverse=True))
-    )
+    asyncio.run(main([Path(name) for name in sys.argv[1:]] or sorted(RECALL_SETS.glob("*.json"))))

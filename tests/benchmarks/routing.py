@@ -12,9 +12,7 @@ from pathlib import Path
 
 from gateway.routing import Context, route
 
-SETS = sorted(
-    (Path(__file__).parents[1] / "data" / "routing").glob("*.jsonl"), key=lambda path: (len(path.stem), path)
-)
+SETS = sorted((Path(__file__).parents[1] / "data" / "routing").glob("*.jsonl"))
 FLEET = ("yams", "life_manager", "api-gateway", "frontend2", "glasses", "para", "data_pipeline", "docs")
 
 

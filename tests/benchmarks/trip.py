@@ -105,7 +105,8 @@ def measure(notes, baselines):
         gateway = Gateway(tmux, '[speech]\nmodel = "small"\n[memory]\n')
         try:
             gateway.start().agent("yams", state="idle")
-            for memory in json.loads((sound.DATA / "recall.json").read_text())["memories"]:
+            labelled = sound.DATA / "recall" / "tuned-on-40-memories.json"
+            for memory in json.loads(labelled.read_text())["memories"]:
                 gateway.post("/api/memories", text=memory["text"], scope="shared")
             wait_for(lambda: gateway.get("/api/memories/status")["ready"], "the memory model", 600)
             with gateway.socket(profile="g2") as glasses:

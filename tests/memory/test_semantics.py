@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from memory import MemorySettings, embeddings, fetch_model
 from memory.vectors import unit, unpack
-from tests.support.memories import DATA, PATIENT, as_lines, caught_up, running, score, status_when
+from tests.support.memories import PATIENT, RECALL_SETS, as_lines, caught_up, running, score, status_when
 
 REFERENCE = Path(__file__).parents[2] / ".tools" / "reference"
 FACTS = ["I am allergic to peanuts and shellfish.", "The staging gateway listens on port 8443."]
@@ -35,8 +35,12 @@ async def in_chroma(memories):
 
 async def test_labelled_queries_find_their_memories(tmp_path):
     async with running(tmp_path) as memories:
-        for name, fewest, most in (("recall", 35, 1), ("recall-second", 39, 3), ("recall-held-out", 24, 3)):
-            result = await score(memories, DATA / f"{name}.json")
+        for name, fewest, most in (
+            ("tuned-on-40-memories", 35, 1),
+            ("tuned-on-44-memories", 39, 3),
+            ("held-out", 24, 3),
+        ):
+            result = await score(memories, RECALL_SETS / f"{name}.json")
             assert result.first >= fewest, result
             assert len(result.injected) <= most, result
         await memories.save(fact := "Staging is on port 8443", "yams")

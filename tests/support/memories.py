@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memory import Memories, MemorySettings
 
-DATA = Path(__file__).parents[1] / "data"
+RECALL_SETS = Path(__file__).parents[1] / "data" / "recall"
 # On a loaded machine the usual wait would now and then leave a query without its vector.
 PATIENT = MemorySettings(wait_ms=30_000)
 WORDS_ONLY = MemorySettings(model="")

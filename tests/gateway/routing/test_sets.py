@@ -7,5 +7,5 @@ from tests.benchmarks.routing import SETS, score
 def test_labelled_utterances(path):
     result = score(path)
     assert result.wrong_agent == 0, result.unacceptable
-    assert len(result.unacceptable) <= 0.03 * result.total, result.unacceptable
-    assert result.best >= 0.9 * result.total, result.second_best
+    assert len(result.unacceptable) <= 0.01 * result.total, result.unacceptable
+    assert result.best >= 0.94 * result.total, result.second_best
