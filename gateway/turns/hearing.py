@@ -16,13 +16,14 @@ from gateway.speech.service import Speech, Transcript
 from gateway.speech.text import words
 from gateway.speech.worker import Ticket, Urgency
 
-CONSENT, SHORT_NOTE = 0.75, 0.85
-"""The chance that one word needs to approve or choose, and to go on as a note."""
-CONSENT_WORD, NOTE_WORD = 0.8, 0.65
+ONE_WORD = 0.85
+"""The chance that one word needs to approve, to choose or to go on as a note."""
+CONSENT_WORD, NOTE_WORD = 0.75, 0.65
 """Each further word lowers it by this factor."""
 MARGIN = 15
 """How many times as likely as a refusal the words must be."""
-LIKELIEST, WORTH_A_SECOND_LOOK = 0.5, 0.1
+LIKELIEST = 0.5
+WORTH_A_SECOND_LOOK, YES_AT_SECOND_LOOK = 0.1, 0.75
 SHORT_WORDS, MOST_INVENTED_WORDS = 3, 20
 LONGEST_WORD_SECONDS = 0.9
 _NO = ("no",)
@@ -89,7 +90,7 @@ def is_sure(text: str, scores: Scores, context: Context) -> bool:
 
     shares = [sum(chance for reading, chance in place if agrees(reading)) for place in scores]
     against = [sum(chance for reading, chance in place if contradicts(reading)) for place in scores]
-    first, further = (CONSENT, CONSENT_WORD) if consents else (SHORT_NOTE, NOTE_WORD)
+    first, further = ONE_WORD, CONSENT_WORD if consents else NOTE_WORD
     if said == ["yes"] and _opens_with("yes", scores) >= LIKELIEST:
         # Noise and other words are taken for "yeah" far more readily than for "yes", with its hiss.
         first = LIKELIEST
@@ -111,7 +112,7 @@ async def _plain_answer(speech: Speech, phrase: Phrase) -> str | None:
     """The first word, if it is a yes or a no. A name in Whisper's prompt, such as "Yams", draws it away."""
     scores = await speech.score(phrase, "Yes.", hinted=False)
     yes, no = _opens_with("yes", scores), _opens_with("no", scores)
-    if yes >= max(CONSENT, MARGIN * no):
+    if yes >= max(YES_AT_SECOND_LOOK, MARGIN * no):
         return "Yes."
     return "No." if no >= LIKELIEST else None
 
