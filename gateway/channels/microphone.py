@@ -194,26 +194,30 @@ class Microphone:
             self._overheard.append(asyncio.create_task(self._judge(take, take.finish(), earlier)))
 
     async def _judge(
-        self, take: _Take, hearing: asyncio.Task[Transcript], earlier: list[asyncio.Task[None]]
+        self, take: _Take, transcription: asyncio.Task[Transcript], earlier: list[asyncio.Task[None]]
     ) -> None:
-        await asyncio.wait([hearing, *earlier])
-        if error := hearing.exception():
+        await asyncio.wait([transcription, *earlier])
+        if error := transcription.exception():
             self._complain(error if isinstance(error, Exception) else RuntimeError(error), take.id)
             return
-        text = hearing.result().text
+        text = transcription.result().text
         if await asyncio.to_thread(is_for_us, text, self._fleet.snapshot(), self._settings):
-            await self._store(take, hearing)
+            await self._store(take, transcription)
         else:
             self._send(frames.Ignored(text=text))
 
-    async def _store(self, take: _Take, hearing: asyncio.Task[Transcript]) -> None:
+    async def _store(self, take: _Take, transcription: asyncio.Task[Transcript]) -> None:
         new_turn = NewTurn(
-            id=take.id, audio=take.recording.wav(), device=self._device, in_view=take.in_view, hearing=hearing
+            id=take.id,
+            audio=take.recording.wav(),
+            device=self._device,
+            in_view=take.in_view,
+            transcription=transcription,
         )
         try:
             turn = await self._runner.submit(new_turn)
         except Exception as error:
-            hearing.cancel()
+            transcription.cancel()
             self._complain(error, take.id)
         else:
             self._send(frames.Stored(turn=turn.id, state=turn.state))

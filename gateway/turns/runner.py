@@ -30,7 +30,7 @@ from gateway.turns.endings import CutOff, Overslept, cancelled, failed
 from gateway.turns.kept_notes import KeptNotes
 from gateway.turns.ledger import Ledger
 from gateway.turns.machine import TurnOver
-from gateway.turns.transcribing import Sound, Transcriber
+from gateway.turns.transcribing import Audio, Transcriber
 from relay import BadText, Relay, RelayError, check_text
 
 MAX_TEXT_CHARS = 32_000
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class NewTurn:
-    """Text or audio. With `agent` it is not routed; `hearing` is a transcription already under way."""
+    """Text or audio. With `agent` it is not routed; `transcription` is one already under way."""
 
     id: str | None = None
     text: str | None = None
@@ -50,7 +50,7 @@ class NewTurn:
     agent: str | None = None
     device: str | None = None
     in_view: InView | None = None
-    hearing: asyncio.Future[Transcript] | None = None
+    transcription: asyncio.Future[Transcript] | None = None
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(msgspec.json.encode([self.agent, self.text]))
@@ -82,18 +82,18 @@ class Runner:
         in_view = new.in_view or self.in_view_finder.of(new.device)
         text = None if new.text is None else _checked(new.text)
         turn_id, fingerprint = new.id or uuid.uuid4().hex, await asyncio.to_thread(new.fingerprint)
-        sound: Sound | None = new.hearing
-        if new.audio is not None and sound is None:
-            sound = await self.transcriber.check(new.audio)
+        audio: Audio | None = new.transcription
+        if new.audio is not None and audio is None:
+            audio = await self.transcriber.check(new.audio)
 
         async def accept() -> Turn:
             accepted = e.TurnAccepted(text=text, agent=new.agent)
             internals = TurnInternals(fingerprint=fingerprint, in_view=in_view)
             turn, is_new = await self.ledger.accept(turn_id, accepted, internals, new.device, new.audio)
             if is_new:
-                self._start(turn, sound, resumed=False)
-            elif new.hearing:
-                new.hearing.cancel()
+                self._start(turn, audio, resumed=False)
+            elif new.transcription:
+                new.transcription.cancel()
             return turn
 
         # A stored turn must run, even if its sender hangs up at this moment.
@@ -133,18 +133,18 @@ class Runner:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _start(self, turn: Turn, sound: Sound | None, *, resumed: bool) -> None:
+    def _start(self, turn: Turn, audio: Audio | None, *, resumed: bool) -> None:
         self._unplaced[turn.id] = (turn.device, asyncio.Event())
-        task = self._tasks[turn.id] = asyncio.create_task(self._run(turn.id, sound, resumed))
+        task = self._tasks[turn.id] = asyncio.create_task(self._run(turn.id, audio, resumed))
         task.add_done_callback(lambda _: self._forget(turn.id))
 
     def _forget(self, turn_id: str) -> None:
         del self._tasks[turn_id]
         self._place(turn_id)
 
-    async def _run(self, turn_id: str, sound: Sound | None, resumed: bool) -> None:
+    async def _run(self, turn_id: str, audio: Audio | None, resumed: bool) -> None:
         try:
-            await self._advance(turn_id, sound, resumed)
+            await self._advance(turn_id, audio, resumed)
         except TurnOver:
             return
         except Exception as error:
@@ -153,11 +153,11 @@ class Runner:
             self._place(turn_id)
             await self._end(turn_id, error)
 
-    async def _advance(self, turn_id: str, sound: Sound | None, resumed: bool) -> None:
+    async def _advance(self, turn_id: str, audio: Audio | None, resumed: bool) -> None:
         entry = self.ledger.entry(turn_id)
         turn, in_view = entry.turn, entry.internals.in_view
         if turn.transcript is None:
-            turn = await self.transcriber.transcribe(turn_id, sound, self._await_fleet)
+            turn = await self.transcriber.transcribe(turn_id, audio, self._await_fleet)
         if turn.typed:
             await self._reattach(entry)
             return

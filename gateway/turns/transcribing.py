@@ -13,13 +13,13 @@ from gateway.protocol.records import Outcome, Turn
 from gateway.settings.tables import Settings
 from gateway.speech.service import Clip, Speech, Transcript
 from gateway.turns.context import answers_to, context_of
-from gateway.turns.hearing import weigh
 from gateway.turns.ledger import Ledger
 from gateway.turns.machine import TurnOver
+from gateway.turns.weighing import weigh
 from relay import check_text
 
 # Audio that has been checked, or a transcription that is already under way.
-Sound = Clip | asyncio.Future[Transcript]
+Audio = Clip | asyncio.Future[Transcript]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -34,15 +34,15 @@ class Transcriber:
         return await self.speech.check(audio)
 
     async def transcribe(
-        self, turn_id: str, sound: Sound | None, await_fleet: Callable[[bool], Awaitable[None]]
+        self, turn_id: str, audio: Audio | None, await_fleet: Callable[[bool], Awaitable[None]]
     ) -> Turn:
-        """With no `sound`, the turn is being resumed and its audio is in the journal."""
+        """With no `audio`, the turn is being resumed and its audio is in the journal."""
         await self.ledger.record(turn_id, e.TurnTranscribing())
-        stored = None if sound else await self.journal.use(partial(Store.audio, turn_id=turn_id))
+        stored = None if audio else await self.journal.use(partial(Store.audio, turn_id=turn_id))
         # The agents' names go into Whisper's prompt.
-        await await_fleet(sound is None)
+        await await_fleet(audio is None)
         transcript = await (
-            sound if isinstance(sound, asyncio.Future) else self.speech.transcribe(sound or stored or b"")
+            audio if isinstance(audio, asyncio.Future) else self.speech.transcribe(audio or stored or b"")
         )
         entry = self.ledger.entry(turn_id)
         in_view, focus = entry.internals.in_view, self.ledger.focus.of(entry)

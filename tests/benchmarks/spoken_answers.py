@@ -7,7 +7,7 @@ holds recordings of noise. Each word is played clean, and over each noise at 10,
 own level. A checksum of the speaker's name puts them in the tuning half or the held-out half.
 
 Each is heard with an agent's prompt open, and with its closing question open, where any words go on as a
-note. "Transcript" acts on Whisper's text as it is, and "weighed" after `gateway.turns.hearing`. The cache
+note. "Transcript" acts on Whisper's text as it is, and "weighed" after `gateway.turns.weighing`. The cache
 keeps what Whisper computed, so that other thresholds can be tried in seconds. Delete it after changing
 `gateway.speech`.
 """
@@ -29,7 +29,7 @@ from gateway.routing import Context, Kind, OpenPrompt, compile_grammar, route
 from gateway.settings.speech import SpeechSettings
 from gateway.speech.audio import RATE
 from gateway.speech.service import Speech
-from gateway.turns.hearing import weigh
+from gateway.turns.weighing import weigh
 from tests.support import sound
 
 OPTIONS = ("Yes", "Yes, and don't ask again for touch commands", "No")

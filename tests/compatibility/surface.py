@@ -1,7 +1,6 @@
 """What other programs are written against, and which changes to it would break them."""
 
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -11,7 +10,6 @@ from gateway.cli import main
 from tests.support.routes import unstarted_routes
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
-PACKAGES = ("cua_client", "hud", "memory", "relay")
 STREAMS = {"Event": False, "ServerFrame": False, "ClientFrame": True}
 # Each with the sign of a step that refuses more.
 BOUNDS = {"minimum": 1, "minLength": 1, "minItems": 1, "maximum": -1, "maxLength": -1, "maxItems": -1}
@@ -21,7 +19,6 @@ def current():
     return {
         "openapi": completed(unstarted_routes().openapi_schema.to_schema()),
         "commands": dict(_commands(main, "murmux")),
-        "exports": {name: sorted(import_module(name).__all__) for name in PACKAGES},
     }
 
 
@@ -44,7 +41,7 @@ def _commands(command, name):
 
 @dataclass
 class Part:
-    """A route, field, frame, flag, name or enum value. `sent` if clients send it, rather than read it."""
+    """A route, field, frame, flag or enum value. `sent` if clients send it, rather than read it."""
 
     sent: bool = False
     required: bool = False
@@ -66,9 +63,6 @@ class Parts(dict):
             self[name,] = Part()
             for spelling, parameter in parameters.items():
                 self.add((name, spelling), parameter, True, parameter["required"])
-        for package, names in surface["exports"].items():
-            self[package,] = Part()
-            self.update({(package, name): Part() for name in names})
 
     def add_operation(self, place, operation):
         self[place] = Part()

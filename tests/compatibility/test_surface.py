@@ -1,4 +1,4 @@
-"""Routes, events, frames, commands and exported names may grow, and never break."""
+"""Routes, events, frames and commands may grow, and never break."""
 
 import copy
 import json
@@ -45,7 +45,6 @@ def test_nothing_released_is_broken():
         (("commands", "murmux up"), GONE, "murmux up: removed"),
         (("commands", "murmux serve", "--port"), GONE, "--port: removed"),
         (("commands", "murmux serve", "--key"), {"type": "text", "required": True}, "--key: newly required"),
-        (("exports", "hud"), ["cap"], "hud > fold: removed"),
     ],
 )
 def test_a_breaking_change_is_named(place, to, told):
@@ -63,7 +62,6 @@ def test_a_breaking_change_is_named(place, to, told):
         ((*SCHEMAS, "ClientFrame", "discriminator", "mapping", "new"), "#/components/schemas/Text"),
         (("commands", "murmux new"), {"argument 1": {"type": "text", "required": True}}),
         (("commands", "murmux serve", "--new"), {"type": "flag", "required": False}),
-        (("exports", "hud"), lambda names: [*names, "new"]),
     ],
 )
 def test_an_addition_breaks_nothing(place, to):

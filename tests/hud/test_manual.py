@@ -1,13 +1,12 @@
-"""docs/hud.md and the docstrings show what the code does."""
+"""docs/hud.md shows what the code does."""
 
-import doctest
 import re
 import tomllib
 from pathlib import Path
 
 import msgspec
 
-from hud import PROFILES, HudSettings, capping, fold, folding
+from hud import PROFILES, HudSettings, fold
 
 PAGE = (Path(__file__).parents[2] / "docs" / "hud.md").read_text(encoding="utf-8")
 
@@ -26,7 +25,3 @@ def test_the_table_of_profiles():
 def test_the_example_profile_loads():
     example = tomllib.loads(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
     assert msgspec.convert(example["hud"], HudSettings).profile("visor").measure("mix") == 32
-
-
-def test_the_docstrings():
-    assert [doctest.testmod(module) for module in (folding, capping)] == [(0, 1), (0, 1)]

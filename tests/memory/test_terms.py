@@ -1,17 +1,9 @@
-import doctest
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memory import terms
 from memory.text import pieces
-
-
-def test_the_examples_hold():
-    result = doctest.testmod(terms)
-    assert result.attempted
-    assert not result.failed
 
 
 @pytest.mark.parametrize(

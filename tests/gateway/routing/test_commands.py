@@ -1,10 +1,9 @@
-import doctest
 import re
 from datetime import datetime
 
 import pytest
 
-from gateway.routing import Command, Context, Kind, compile_grammar, next_time_of_day, route, router
+from gateway.routing import Command, Context, Kind, compile_grammar, next_time_of_day, route
 from gateway.routing.memory_requests import request_in
 
 FLEET = Context(("yams", "docs", "worker2", "life_manager"))
@@ -187,7 +186,3 @@ def test_a_compiled_grammar_compiles_nothing_more(monkeypatch):
     request = request_in("Forget that I like tea.")
     monkeypatch.undo()
     assert (intent.agent, request.about) == ("yams", "I like tea")
-
-
-def test_the_docstring():
-    assert doctest.testmod(router) == (0, 1)

@@ -8,7 +8,7 @@ from gateway.settings.speech import RemoteSettings
 from gateway.speech import whisper
 from gateway.speech.audio import RATE
 from gateway.speech.scores import Alternative, scores
-from gateway.turns.hearing import is_sure, weigh
+from gateway.turns.weighing import is_sure, weigh
 from tests.support.sound import FLEET, NOISES, in_noise, load, noise, play, silence, wav
 
 ALWAYS = "Always allow"

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import pytest
 
-from gateway.api.app import create_app
 from gateway.api.schema import completed
+from tests.support.routes import unstarted_routes
 
 DECLARATIONS = files("gateway").joinpath("web", "types", "api.d.ts").read_text()
 INTERFACES = dict(re.findall(r"\n  interface (\w+)[^{]*\{(.*?)\}", DECLARATIONS, re.DOTALL))
@@ -15,7 +15,7 @@ SCALARS = {"integer": "number"}
 
 @pytest.fixture(scope="module")
 def schemas():
-    return completed(create_app(None).openapi_schema.to_schema())["components"]["schemas"]
+    return completed(unstarted_routes().openapi_schema.to_schema())["components"]["schemas"]
 
 
 def alternatives(schema, schemas):
