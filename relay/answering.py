@@ -85,7 +85,7 @@ class Answering:
         return tuple(rows.values())
 
     async def _focus(self) -> None:
-        """Claude gives a dialog the keyboard only once its box is empty."""
+        # Claude gives a dialog the keyboard only once its box is empty.
         pane = self._pane
         if self._shown.focused:
             return

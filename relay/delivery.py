@@ -13,7 +13,7 @@ from relay.input_box import Aside, InputBox, holds, takes_text, way_aside
 from relay.obstacles import obstacle
 from relay.pane import AWAITED, Pane
 from relay.reading import Reading, State
-from relay.record import has
+from relay.records.record import has
 from relay.recovery import Bookmark, Recovery, bookmark
 from relay.screen import same_message
 from relay.settings import RelaySettings

@@ -3,7 +3,7 @@
 from relay.agent import Ending, Receipt
 from relay.pane import Pane
 from relay.reading import Exchange, State
-from relay.record import RecordedTurn, has
+from relay.records.record import RecordedTurn, has
 from relay.screen import exchange_for, is_queued, same_message
 from relay.tracker import AT_REST, BUSY, ending_of, last_turn
 

@@ -11,7 +11,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from relay.agent import Agent
-from relay.call_files import CallFiles
 from relay.control import command_line
 from relay.errors import LinkLost, PaneGone, RelayError, TmuxRefused
 from relay.formats import ROW, Row, parse_row, plain, unchanged
@@ -20,8 +19,10 @@ from relay.machine import Machine
 from relay.processes import Found
 from relay.profile import Profile
 from relay.reading import Capture, Excerpt, Prompt, Reading, State
-from relay.record import Record
-from relay.record_files import RecordFiles
+from relay.records.follower import RecordFollower
+from relay.records.pending import PendingCalls
+from relay.records.readers import reader_named
+from relay.records.record import Record
 from relay.screen import read_screen
 from relay.stretch import stretched
 from relay.tracker import AT_REST, Tracker
@@ -71,9 +72,10 @@ class Pane:
         # The latest notes that went in, to tell one that bounces back from a draft.
         self.notes: deque[str] = deque(maxlen=8)
         self._link, self._machine = link, machine
-        self._records = RecordFiles(machine, profile.process.records)
+        reader = reader_named(profile.process.records)(machine)
+        self._records = RecordFollower(reader)
         self._recorded_at = 0.0
-        self._call = WholeCall(CallFiles(machine, profile.process.records), self._unfold, self._folder)
+        self._call = WholeCall(PendingCalls(reader), self._unfold, self._folder)
         self._unfolded = False
         self._on_change, self._on_doubt = on_change, on_doubt
         self._looking = asyncio.Lock()

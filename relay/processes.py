@@ -85,7 +85,7 @@ class ProcessTable:
 
 
 def kind_of(args: str, profiles: Mapping[str, Profile], generic: Sequence[str]) -> str | None:
-    """The profile for a command line. Arguments never count: `vim claude` is no agent."""
+    """The profile for a command line. Arguments never count: `vim AGENT` is no agent."""
     program = _program(args.split())
     name = program.rpartition("/")[2]
     if not name or is_shell(name):

@@ -1,7 +1,7 @@
 """The part of a profile that says how to find an agent's process and which keys drive it."""
 
 from re import Pattern
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -11,8 +11,8 @@ class ProcessRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     names: tuple[str, ...] = ()
     # Searched in the path of that program or script, for those whose name says nothing.
     command_line: Pattern[str] | None = None
-    # The kind of files in which it records its conversation.
-    records: Literal["claude", "codex", "gemini", "opencode", "none"] = "none"
+    # The module in `relay/records/readers` that reads its record.
+    records: str = "none"
 
 
 class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

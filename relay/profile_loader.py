@@ -11,6 +11,7 @@ import msgspec
 
 from relay.errors import ProfileError
 from relay.profile import Profile
+from relay.records.readers import reader_named, reader_names
 from relay.screen.shell import is_shell
 
 Table = dict[str, Any]
@@ -116,6 +117,10 @@ def _convert(name: str, table: Table, file: Traversable) -> Profile:
         raise ProfileError(
             f"{file}: `process.names`: {shells[0]} is a shell, which would run a note; remove it"
         )
+    if (records := profile.process.records) not in (known := reader_names()):
+        raise ProfileError(f"{file}: `process.records` must be one of {', '.join(known)}, not {records!r}")
+    # Imported now, so that a broken reader stops the start and no pane waits for an import.
+    reader_named(records)
     return profile
 
 

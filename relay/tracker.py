@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from relay.agent import Ending
 from relay.reading import UNREAD, Exchange, Prompt, Reading, Retry, State
-from relay.record import Message, Record, RecordedTurn
+from relay.records.record import Message, Record, RecordedTurn
 from relay.screen import same_message
 from relay.text import bare
 

@@ -10,7 +10,6 @@ from enum import Enum, auto
 from msgspec import Struct
 from msgspec.structs import replace
 
-from relay.call_files import CallFiles
 from relay.calls.call import FILES, Arguments, Call, ShownCall, located, named_from
 from relay.calls.candidate import Candidate, files_of, worked_out
 from relay.calls.changes import FileChange, asked_for
@@ -19,6 +18,7 @@ from relay.calls.questions import with_recorded_options
 from relay.calls.tie import agreed, among_alike, fitting, is_about, is_part_of, same_words
 from relay.errors import TmuxRefused
 from relay.reading import UNREAD, Excerpt, Prompt, PromptKind, Subject
+from relay.records.pending import PendingCalls
 
 MAX_DETAIL_CHARS = 100_000
 # In seconds from when a dialog is drawn: until a rival call would be on disk too, and until its own would be.
@@ -57,11 +57,11 @@ class WholeCall:
 
     def __init__(
         self,
-        files: CallFiles,
+        calls: PendingCalls,
         unfold: Callable[[Prompt], Awaitable[Excerpt | None]],
         folder: Callable[[], Awaitable[str]],
     ) -> None:
-        self._files, self._unfold, self._folder = files, unfold, folder
+        self._calls, self._unfold, self._folder = calls, unfold, folder
         # When to look at the pane again, even if it prints nothing.
         self.wake_at: float | None = None
         self._known: _Known | None = None
@@ -87,7 +87,7 @@ class WholeCall:
         if self._bare_since and now < self._bare_since + _DRAWING:
             self.wake_at = self._bare_since + _DRAWING
             return replace(shown, id=UNREAD)
-        if shown.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE) and self._files.exist:
+        if shown.kind in (PromptKind.CHOICE, PromptKind.MULTIPLE) and self._calls.recorded:
             return await self._with_options(shown, pids)
         # No record is read for other dialogs, so only a larger pane could add to them.
         if excerpt is None or (excerpt.subject is Subject.OTHER and excerpt.whole and not self._known):
@@ -97,7 +97,7 @@ class WholeCall:
             self._shown, self._shown_at, self._checked_at, self._is_current = excerpt, now, 0.0, False
         if afresh or now - self._checked_at >= (_RECHECK if self._is_current else _RETRY):
             folder = await self._folder()
-            before, self._pending = self._pending, await self._files.pending(pids, folder)
+            before, self._pending = self._pending, await self._calls.pending(pids, folder)
             if care is Care.APPROVING:
                 await self._verify(shown, excerpt)
             changed = not self._is_current or _as_made(self._pending) != _as_made(before)
@@ -116,7 +116,7 @@ class WholeCall:
             self._question, self._shown_at, self._pending = shown.id, now, []
         full = with_recorded_options(shown, self._pending)
         if full is None and now - self._shown_at < _RECORD_LAG:
-            self._pending = await self._files.pending(pids, "")
+            self._pending = await self._calls.pending(pids, "")
             full, self.wake_at = with_recorded_options(shown, self._pending), now + _RETRY
         return full or shown
 
@@ -137,7 +137,7 @@ class WholeCall:
             self._keep(shown, excerpt, asked, calls, recorded=True)
         elif known and known.asked and same_calls and not afresh and _is_view_of(excerpt, known.excerpt):
             pass
-        elif age < (_RECORD_LAG if self._files.exist and not found else _RIVAL_LAG / 2):
+        elif age < (_RECORD_LAG if self._calls.recorded and not found else _RIVAL_LAG / 2):
             return False
         else:
             if found or not is_plain(excerpt):
@@ -163,7 +163,7 @@ class WholeCall:
     async def _fitting(self, excerpt: Excerpt) -> list[Candidate]:
         calls = [call for call in self._pending if call.id not in self._refuted]
         paths = [path for call in calls if is_about(excerpt, call.subject) for path in files_of(call)]
-        files = await self._files.contents(paths)
+        files = await self._calls.contents(paths)
         try:
             return await asyncio.to_thread(
                 lambda: fitting([worked_out(call, files) for call in calls], excerpt)
@@ -183,7 +183,7 @@ class WholeCall:
             return asked
         path, name = located(asked.target, folder), named_from(asked.target, folder)
         # Codex calls a file that it would overwrite "added".
-        if asked.subject is Subject.NEW_FILE and (old := (await self._files.contents([path])).get(path)):
+        if asked.subject is Subject.NEW_FILE and (old := (await self._calls.contents([path])).get(path)):
             return await asyncio.to_thread(asked_for, [FileChange(name, old, asked.detail, name)])
         return replace(asked, target=name)
 

@@ -1,1 +1,1 @@
-"""The call that a dialog asks leave for: read from records or the screen, and tied to the dialog. Pure."""
+"""The call that a dialog asks leave for: what it would do, and whether it fits the dialog. Pure."""

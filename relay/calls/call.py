@@ -44,6 +44,7 @@ class Call(Struct, frozen=True, kw_only=True):
     id: str
     made_at: datetime
     name: str
+    # Those of a command are shown beside it, except `command` and the others that `command_notes` knows.
     arguments: Arguments
     subject: Subject = Subject.TOOL
     # The agent's folder, if the record names it.
@@ -53,10 +54,6 @@ class Call(Struct, frozen=True, kw_only=True):
     # It holds the plan, in place of `text`.
     plan_file: str = ""
     changes: tuple[Change, ...] = ()
-
-
-# By id. A reader keeps it up to date, line by line.
-Pending = dict[str, Call]
 
 
 class ShownCall(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""The `*** Begin Patch` format, in which Codex and opencode are given changes to files."""
+"""The `*** Begin Patch` format, in which some agents are given changes to files."""
 
 import re
 from functools import partial

@@ -40,7 +40,7 @@ def with_recorded_options(prompt: Prompt, calls: Sequence[Call]) -> Prompt | Non
 
 
 def _questions(calls: Sequence[Call]) -> Iterator[_Question]:
-    """All four agents' tools take this shape."""
+    """Every built-in agent's tools take this shape."""
     for call in calls:
         with contextlib.suppress(msgspec.ValidationError):
             yield from msgspec.convert(call.arguments.get("questions"), list[_Question])

@@ -84,6 +84,7 @@ def test_a_new_agent_extends_a_profile_but_not_its_process(tmp_path):
         ("name = 'other'", "named after its file"),
         ("extends = 'nope'", "`extends` must be one of claude"),
         ("[process]\nnames = ['zsh']", "zsh is a shell"),
+        ("[process]\nrecords = '../claude'", "`process.records` must be one of claude, .*none, not"),
         ("noise = [", "not valid TOML"),
         (b"\xff\xfe", "not UTF-8"),
         pytest.param("#" * 300_000, "at most", id="huge"),

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from relay import Prompt, PromptKind, Reading, State
-from relay.evidence import Entry, EntryKind
 from relay.reading import Exchange
-from relay.record import Record, with_entry
+from relay.records.entries import Entry, EntryKind
+from relay.records.record import Record, with_entry
 from relay.tracker import Tracker
 
 OLD = Exchange(message="earlier", reply="An old answer.", ended=True)
@@ -29,16 +29,16 @@ def record(*entries, busy=None):
 
 
 class Film:
-    def __init__(self, evidence=None):
+    def __init__(self, recorded=None):
         self.tracker, self.now = Tracker("salt"), 1.0
-        self.show(frame("idle", OLD), 0, evidence)
+        self.show(frame("idle", OLD), 0, recorded)
 
-    def show(self, reading, seconds, evidence=None):
+    def show(self, reading, seconds, recorded=None):
         """Hold a frame, looking again whenever the tracker asks to."""
         end = self.now + seconds
-        self.tracker.observe(reading, evidence or Record(), self.now)
+        self.tracker.observe(reading, recorded or Record(), self.now)
         while self.tracker.wake_at is not None and self.tracker.wake_at <= end:
-            self.tracker.observe(reading, evidence or Record(), self.tracker.wake_at)
+            self.tracker.observe(reading, recorded or Record(), self.tracker.wake_at)
         self.now = end
         return self.tracker.state
 

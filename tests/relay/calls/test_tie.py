@@ -9,7 +9,7 @@ from relay.calls.from_screen import asked_in, is_plain
 from relay.calls.questions import with_recorded_options
 from relay.calls.tie import agreed, among_alike, fitting
 from relay.reading import Excerpt, Subject
-from tests.relay.calls.test_records import call
+from tests.relay.calls.test_candidate import call
 from tests.relay.screen.test_prompts import AGENTS, edited
 from tests.support.calls import tall_command, tall_file
 from tests.support.screens import read_scene, read_text, scene, without_colour

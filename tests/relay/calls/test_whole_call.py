@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from relay.reading import UNREAD, Prompt, PromptKind
 from relay.whole_call import MAX_DETAIL_CHARS, Care, WholeCall
-from tests.relay.calls.test_records import call
+from tests.relay.calls.test_candidate import call
 from tests.support.calls import tall_command
 from tests.support.screens import read_scene
 
@@ -19,7 +19,7 @@ CUT = read_scene("claude/call_command_tall_w70").prompt
 class Stage:
     """An open dialog. `truth` is what a larger pane would show; with None, it shows no more."""
 
-    exist = True
+    recorded = True
 
     def __init__(self):
         self.calls, self.truth, self.unfoldings, self.now = [], None, 0, 100.0

@@ -1,5 +1,6 @@
-"""The calls in a Gemini CLI chat file. A message is written again whenever its calls change."""
+"""Gemini CLI: a chat file for each session. A message is written again whenever its calls change."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -7,10 +8,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from relay.calls.call import Call, Pending, text_in
+from relay.calls.call import Call, text_in
 from relay.calls.changes import replacing, writing
-from relay.evidence.entries import decode
+from relay.machine import Machine
 from relay.reading import Subject
+from relay.records.call_logs import CallLog, CallLogs
+from relay.records.entries import decode
+from relay.records.reader import RecordReader
 
 _OVER = ("success", "error", "cancelled")
 
@@ -31,12 +35,22 @@ class _Line(Struct, rename="camel"):
 _LINE = msgspec.json.Decoder(_Line)
 
 
-class GeminiCalls:
-    """`project` is the folder that holds `chats`."""
+class GeminiReader(RecordReader):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._home = ""
+        self._logs = CallLogs(machine, GeminiChat)
 
-    def __init__(self, project: str) -> None:
-        self.pending: Pending = {}
-        self._project, self._session = project, ""
+    async def calls(self, pids: Sequence[int], since: datetime) -> list[Call]:
+        self._home = self._home or await self.machine.folder(pids[0], "GEMINI_CLI_HOME", "")
+        return await self._logs.pending(self._home, [".gemini/tmp/*/chats"], since)
+
+
+READER = GeminiReader
+
+
+class GeminiChat(CallLog):
+    _session = ""
 
     def read(self, data: bytes) -> None:
         if (line := decode(data, _LINE)) is None:
@@ -61,9 +75,8 @@ class GeminiCalls:
                 change = replacing(path, old, new, everywhere=given.get("allow_multiple") is True)
             case "exit_plan_mode":
                 name = text_in(given, "plan_filename").rpartition("/")[2]
-                return replace(
-                    call, subject=Subject.PLAN, plan_file=f"{self._project}/{self._session}/plans/{name}"
-                )
+                plans = f"{self.path.rpartition('/chats/')[0]}/{self._session}/plans"
+                return replace(call, subject=Subject.PLAN, plan_file=f"{plans}/{name}")
             case _:
                 return call
         return replace(call, subject=Subject.EDIT, changes=(change,))

@@ -1,10 +1,10 @@
-"""What an agent's own files say about its conversation. Optional evidence beside the screen. Pure."""
+"""What an agent's own files say about its conversation. Pure."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from relay.agent import Ending
-from relay.evidence import Entry, EntryKind
+from relay.records.entries import Entry, EntryKind
 from relay.text import bare
 
 _MAX_TURNS = 32

@@ -1,12 +1,14 @@
-"""What one line of an agent's log says, in terms common to all agents."""
+"""What one line of an agent's record says, in terms common to all agents."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 T = TypeVar("T")
+ARGUMENTS = msgspec.json.Decoder(dict[str, Any])
 
 
 class EntryKind(StrEnum):
@@ -30,18 +32,18 @@ class Entry(Struct, frozen=True):
     text: str = ""
 
 
-class Part(Struct):
+class ContentPart(Struct):
     type: str = ""
     text: str = ""
 
 
-def text_of(content: str | list[Part] | None) -> str:
-    if isinstance(content, list):
-        return "\n".join(part.text for part in content if part.type.lower() == "text")
-    return content or ""
+def text_of(content: str | Sequence[ContentPart] | None) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.text for part in content or () if part.type.lower() == "text")
 
 
-def decode(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T | None:
+def decode(data: bytes | str | msgspec.Raw, decoder: msgspec.json.Decoder[T]) -> T | None:
     """None for a line that is half written, or of a shape that we don't know."""
     try:
         return decoder.decode(data)

@@ -1,0 +1,129 @@
+"""Codex: a rollout for each session, in `sessions/YYYY/MM/DD/rollout-*.jsonl`."""
+
+import re
+import time
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from relay.calls.call import Call, text_in
+from relay.calls.patch import changes_in
+from relay.machine import Machine
+from relay.reading import Subject
+from relay.records.call_logs import CallLog, CallLogs
+from relay.records.entries import ARGUMENTS, ContentPart, Entry, EntryKind, decode, text_of
+from relay.records.reader import RecordReader, RecordStatus
+
+_ROLLOUT = re.compile(r"/rollout-[^/]*\.jsonl$")
+_SEARCH_SECONDS = 1.0
+_ITEMS = {"UserMessage": EntryKind.MESSAGE, "AgentMessage": EntryKind.SAID, "Plan": EntryKind.SAID}
+# What earlier releases write in place of items.
+_EVENTS = {"user_message": EntryKind.MESSAGE, "agent_message": EntryKind.SAID}
+
+
+class _Item(Struct):
+    type: str = ""
+    id: str = ""
+    content: list[ContentPart] | None = None
+    text: str = ""
+
+
+class _Error(Struct):
+    message: str = ""
+
+
+class _Payload(Struct):
+    type: str = ""
+    item: _Item | None = None
+    message: str = ""
+    last_agent_message: str | None = None
+    error: _Error | None = None
+    cwd: str = ""
+    call_id: str = ""
+    namespace: str | None = None
+    name: str = ""
+    arguments: str = "{}"
+    input: str = ""
+
+
+class _Line(Struct):
+    type: str
+    payload: _Payload
+    timestamp: datetime | None = None
+
+
+_LINE = msgspec.json.Decoder(_Line)
+
+
+class CodexReader(RecordReader):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._home = self._path = ""
+        self._searched_at = 0.0
+        self._logs = CallLogs(machine, CodexRollout)
+
+    async def status(self, pids: Sequence[int], *, needed: bool) -> RecordStatus:
+        if (needed and not self._path) or time.monotonic() - self._searched_at >= _SEARCH_SECONDS:
+            self._searched_at = time.monotonic()
+            paths = {path for path in await self.machine.open_files(pids) if _ROLLOUT.search(path)}
+            # With several open, nothing says which conversation the pane shows.
+            self._path = paths.pop() if len(paths) == 1 else ""
+        return RecordStatus(self._path)
+
+    def entry(self, data: bytes) -> Entry | None:
+        line = decode(data, _LINE)
+        if line is None or line.type != "event_msg":
+            return None
+        event = line.payload
+        if event.type == "item_completed" and event.item and event.item.type in _ITEMS:
+            return Entry(_ITEMS[event.item.type], text_of(event.item.content) or event.item.text)
+        if event.type in _EVENTS:
+            return Entry(_EVENTS[event.type], event.message)
+        if event.type == "task_complete" and event.error:
+            return Entry(EntryKind.FAILED, event.error.message)
+        if event.type == "task_complete":
+            return Entry(EntryKind.ENDED, event.last_agent_message or "")
+        return Entry(EntryKind.INTERRUPTED) if event.type == "turn_aborted" else None
+
+    async def calls(self, pids: Sequence[int], since: datetime) -> list[Call]:
+        self._home = self._home or await self.machine.folder(pids[0], "CODEX_HOME", ".codex")
+        return await self._logs.pending(self._home, ["sessions"], since)
+
+
+READER = CodexReader
+
+
+class CodexRollout(CallLog):
+    _folder = ""
+
+    def read(self, data: bytes) -> None:
+        if (line := decode(data, _LINE)) is None or line.timestamp is None:
+            return
+        event = line.payload
+        if line.type in ("session_meta", "turn_context"):
+            self._folder = event.cwd
+        elif event.type in ("task_started", "turn_aborted"):
+            self.pending.clear()
+        elif event.type.endswith("_call_output"):
+            self.pending.pop(event.call_id, None)
+        elif event.type in ("function_call", "custom_tool_call"):
+            arguments = {"input": event.input} if event.input else decode(event.arguments, ARGUMENTS) or {}
+            name = f"{event.namespace}__{event.name}" if event.namespace else event.name
+            call = Call(id=event.call_id, made_at=line.timestamp, name=name, arguments=arguments)
+            self.pending[call.id] = _understood(replace(call, folder=self._folder))
+        elif event.type == "item_completed" and (item := event.item) and item.type == "Plan":
+            # A plan is no call: it is offered once its turn is over, until the next one starts.
+            call = Call(id=item.id, made_at=line.timestamp, name="plan", arguments={})
+            self.pending["plan"] = replace(call, subject=Subject.PLAN, text=item.text)
+
+
+def _understood(call: Call) -> Call:
+    if call.name in ("exec_command", "shell_command"):
+        command = text_in(call.arguments, "cmd" if call.name == "exec_command" else "command")
+        return replace(call, subject=Subject.COMMAND, text=command)
+    if call.name == "apply_patch":
+        return replace(call, subject=Subject.EDIT, changes=changes_in(text_in(call.arguments, "input")))
+    return call
