@@ -1,4 +1,9 @@
-"""Which candidates a query gets, and in what order. Pure."""
+"""Which candidates a query gets, and in what order. Pure.
+
+Candidates come from the full-text index and from the nearest vectors. The evidence for one is its cosine,
+plus a share for the query's words that it holds, plus a bonus for an identifier. Evidence decides whether it
+is given; a source's label or an exact phrase only changes the order.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
