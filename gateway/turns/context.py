@@ -17,7 +17,7 @@ _OWN_QUESTION = Context((), prompt=OpenPrompt("murmux", YES_OR_NO))
 def understand(
     text: str, in_view: InView, focus: str | None, fleet: Roster, settings: Settings
 ) -> tuple[Intent, InView]:
-    """The intent, and the aim that it refers to."""
+    """The intent, and what was in view for it."""
 
     def read(in_view: InView) -> Intent:
         return route(text, context_of(in_view, focus, fleet, settings))

@@ -117,7 +117,7 @@ class Dispatcher:
     async def _understand(
         self, turn: Turn, in_view: InView, earlier_turns: Waiter
     ) -> tuple[Intent, InView, str | None]:
-        """The intent, its aim, and the agent that the device had switched to."""
+        """The intent, what it refers to, and the agent that the device had switched to."""
         entry, text = self.ledger.entry(turn.id), turn.transcript or ""
 
         def context() -> tuple[InView, str | None]:

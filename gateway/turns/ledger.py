@@ -80,7 +80,7 @@ class Ledger:
             return await self._write(StoredTurn(turn, internals), [event], audio), True
 
     async def record(self, turn_id: str, *events: TurnEvent, **internals: Any) -> Turn:
-        """Apply events, and changes to the dossier. Raises TurnOver if the turn has ended.
+        """Apply events, and changes to the internals. Raises TurnOver if the turn has ended.
 
         What has already happened waits for room on a full disk. What is still to be done is refused.
         """
