@@ -183,7 +183,7 @@ class Delivery:
     async def _submit(self) -> Receipt:
         pane, profile = self._pane, self._pane.profile
         receipt, before = None, pane.reading
-        for _ in range(_SUBMITS):
+        for attempt in range(1, _SUBMITS + 1):
             await asyncio.sleep(profile.delivery.settle_ms / 1000)
 
             async def submit() -> bool:
@@ -192,9 +192,11 @@ class Delivery:
                 self._maybe_submitted = await pane.press(*profile.keys.submit)
                 return self._maybe_submitted
 
-            await self._send(self._may_submit, submit)
+            await self._send(self._may_submit, submit, unless=_is_emptied if receipt else None)
             assert receipt is not None
-            if await self._was_taken(before, receipt):
+            # Also if no key was sent now: then the one before may have been taken late.
+            self._maybe_submitted = True
+            if await self._was_taken(before, receipt, last=attempt == _SUBMITS):
                 pane.notes.append(self._text)
                 self._typed = ""
                 if pane.tracker.finished < receipt.turn:
@@ -213,7 +215,7 @@ class Delivery:
         if self._probed and not await pane.until(lambda seen: seen.draft, _REDRAWN_AFTER):
             await self._box.when(_takes_new_text, lambda: pane.press("BSpace"), _REDRAWN_AFTER)
 
-    async def _was_taken(self, before: Reading, receipt: Receipt) -> bool:
+    async def _was_taken(self, before: Reading, receipt: Receipt, *, last: bool) -> bool:
         """False only when the agent has shown that it read past the key and still has the note in its box."""
         pane = self._pane
 
@@ -239,14 +241,28 @@ class Delivery:
             return probed and self._may_submit(seen) and (pane.row.cursor_x, pane.row.cursor_y) != cursor
 
         reacted = await pane.until(lambda seen: taken(seen) or alive(seen), self._patience - _SWALLOWED_AFTER)
-        if not reacted and not self._holds(pane.reading):
-            # It has left the box, and a first message can take long to show.
-            reacted = await pane.until(taken, self._patience * 2)
-        if not reacted:
-            raise Uncertain(f"{pane.name} showed no sign of taking the note; look before you say it again")
-        return taken(reacted) or bool(await pane.until(taken, 0.3))
+        if reacted and not taken(reacted):
+            # opencode keeps a first message in its box, and reads on, until it has opened a session.
+            seconds = self._patience if last else 0.3
+            reacted = await pane.until(
+                lambda seen: taken(seen) or (_is_emptied(seen) and seen.mode is not None), seconds
+            )
+            # An unreadable frame may be a redraw, or the agent on its way to the note's turn.
+            if not reacted and (self._holds(pane.reading) or not last):
+                return False
+        if reacted and taken(reacted):
+            return True
+        # Once it has left the box, a first message can take long to show.
+        if not self._holds(pane.reading) and await pane.until(taken, self._patience * 2):
+            return True
+        raise Uncertain(f"{pane.name} showed no sign of taking the note; look before you say it again")
 
-    async def _send(self, ready: Callable[[Reading], bool], send: Callable[[], Awaitable[bool]]) -> None:
+    async def _send(
+        self,
+        ready: Callable[[Reading], bool],
+        send: Callable[[], Awaitable[bool]],
+        unless: Callable[[Reading], bool] | None = None,
+    ) -> None:
         """Send once the pane is ready for it, however long a dialog or the agent's work is in the way."""
         pane = self._pane
 
@@ -256,6 +272,8 @@ class Delivery:
             return await send()
 
         while not await self._box.when(ready, send_in_time, 0.5):
+            if unless and unless(pane.reading):
+                return
             await self._park(
                 lambda seen: (
                     self._is_free(seen) and not pane.row.mode and bool(self._typed or not seen.prompt)
@@ -355,6 +373,11 @@ class Delivery:
 
 def _takes_new_text(seen: Reading) -> bool:
     return seen.blocked is None and seen.draft is None
+
+
+def _is_emptied(seen: Reading) -> bool:
+    """Whether the box is empty or gone, and not merely behind a dialog."""
+    return seen.draft is None and seen.state is not State.WAITING
 
 
 def _echoes(seen: Reading, text: str) -> int:

@@ -1,6 +1,7 @@
 """Delivery in a real tmux, under the faults that a real agent cannot produce on demand."""
 
 import asyncio
+import itertools
 import time
 
 import psutil
@@ -161,6 +162,35 @@ async def test_if_every_enter_is_swallowed_the_note_is_not_sent_and_the_draft_is
         await relay.note(yams, NOTE)
     assert fake.received.count(NOTE) == 1
     assert (await relay.look(yams.pane)).draft == "my draft"
+
+
+@pytest.mark.parametrize(("method", "nth"), [("paste", 2), ("press", 2), ("paste", 4)])
+async def test_an_enter_that_is_taken_late_by_an_agent_that_reads_on_counts(
+    fake, relay, yams, monkeypatch, method, nth
+):
+    """The box empties after the first probe, before the second Enter or after the last probe."""
+    real, calls, emptied = getattr(Pane, method), itertools.count(1), asyncio.Event()
+
+    def empty():
+        fake.order(box="")
+        emptied.set()
+
+    async def spy(pane, *args):
+        if next(calls) == nth:
+            if method == "press":
+                empty()
+            else:
+                asyncio.get_running_loop().call_later(0.15 if nth == 2 else 1, empty)
+        return await real(pane, *args)
+
+    monkeypatch.setattr(Pane, method, spy)
+    fake.order(swallow=99)
+    sending = relay.note(yams, NOTE)
+    await until(emptied.is_set)
+    await asyncio.sleep(2)
+    fake.order(lines=[f"❯ {NOTE}", ""], finish="Done.")
+    assert (await relay.ending(await sending)).text == "Done."
+    assert fake.received.count(NOTE) == 1
 
 
 async def test_a_stalled_agent_gets_no_second_enter(fake, relay, yams):
