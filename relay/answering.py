@@ -222,7 +222,7 @@ class Answering:
             printed = gained_lines(self._at_key.activity, seen.activity)
             return _is_read(seen) and (printed or not self._is_same(seen))
 
-        for share in (1 / 8, 3 / 8):
+        for share in (1 / 8, 3 / 8, 1 / 2):
             await pane.until(closed, self._patience * share)
             if self._is_same(pane.reading):
                 # So may a call that only looks the same.

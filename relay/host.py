@@ -183,6 +183,7 @@ class Host:
             self._profiles[found.kind],
             link=self._link,
             machine=self._machine,
+            confirm_seconds=self._settings.confirm_seconds,
             on_change=self._on_change,
             on_doubt=self._stir.set,
         )

@@ -49,6 +49,7 @@ class Pane:
         *,
         link: HostLink,
         machine: Machine,
+        confirm_seconds: float,
         on_change: Callable[["Pane"], None],
         on_doubt: Callable[[], None],
     ) -> None:
@@ -71,7 +72,7 @@ class Pane:
         self.lock = asyncio.Lock()
         # The latest notes that went in, to tell one that bounces back from a draft.
         self.notes: deque[str] = deque(maxlen=8)
-        self._link, self._machine = link, machine
+        self._link, self._machine, self._confirm_seconds = link, machine, confirm_seconds
         reader = reader_named(profile.process.records)(machine)
         self._records = RecordFollower(reader)
         self._recorded_at = 0.0
@@ -269,7 +270,8 @@ class Pane:
         if not self.attended:
             await self._run(["copy-mode", "-q", "-t", self.row.id])
         stretch = partial(stretched, self._link, self._machine.tmux_program, self.row.id)
-        return await Unfolding(self.profile, self._capture, self._press, stretch).read(shown)
+        unfolding = Unfolding(self.profile, self._capture, self._press, stretch, self._confirm_seconds)
+        return await unfolding.read(shown)
 
     async def _folder(self) -> str:
         return "\n".join(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import secrets
 import shlex
 from collections.abc import AsyncIterator
@@ -15,16 +16,21 @@ _MARK = "@murmux-stretched"
 _WINDOW = (
     "#{window_id} #{window_width} #{window_height} #{window_layout} #{window_zoomed_flag} #{" + _MARK + "}"
 )
-# If murmux dies or its link drops meanwhile, tmux puts the window back by itself this much later.
-_PUT_BACK_SECONDS = 15
+# If murmux dies or its link drops meanwhile, tmux puts the window back by itself, this long after it was due.
+_PUT_BACK_SECONDS = 5
 # A pane that shares its window gets only a share of each growth.
 _GROWTHS = 6
 _MAX_SIZE = 5000
 
 
 @contextlib.asynccontextmanager
-async def stretched(link: HostLink, tmux: str, pane: str, columns: int) -> AsyncIterator[None]:
-    """`tmux` is that program's name on the host. Raises TmuxRefused if the window is stretched already."""
+async def stretched(
+    link: HostLink, tmux: str, pane: str, columns: int, seconds: float
+) -> AsyncIterator[None]:
+    """For at most `seconds`. `tmux` is that program's name on the host.
+
+    Raises TmuxRefused if the window is stretched already.
+    """
     async with link.resizing:
         described, *sizing = await link.run(
             ["display-message", "-p", "-t", pane, _WINDOW],
@@ -48,7 +54,8 @@ async def stretched(link: HostLink, tmux: str, pane: str, columns: int) -> Async
         )
         put_back = ["if-shell", "-F", "-t", window, f"#{{==:#{{{_MARK}}},{token}}}", undo]
         # tmux would show any output, or a failure, in the pane.
-        later = f"sleep {_PUT_BACK_SECONDS}; {shlex.join([tmux, *put_back])} >/dev/null 2>&1; true"
+        delay = math.ceil(seconds) + _PUT_BACK_SECONDS
+        later = f"sleep {delay}; {shlex.join([tmux, *put_back])} >/dev/null 2>&1; true"
         try:
             await link.run(
                 ["set-option", "-w", "-t", window, _MARK, token],

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from relay.formats import Row, landmarks, plain
 from relay.profile import CallRule, Profile
-from relay.reading import Capture, Excerpt, Prompt
+from relay.reading import Capture, Excerpt, Prompt, Subject
 from relay.screen import read_screen
 from relay.screen.excerpt import opened_excerpt
 
@@ -29,7 +29,9 @@ class Unfolding:
     capture: Callable[[], Awaitable[tuple[Row, Capture]]]
     # Presses keys if the pane is as in that row and shows those texts.
     press: Callable[[Row, Sequence[str], Sequence[str]], Awaitable[bool]]
-    stretched: Callable[[int], AbstractAsyncContextManager[None]]
+    # To so many columns, for at most so many seconds.
+    stretched: Callable[[int, float], AbstractAsyncContextManager[None]]
+    confirm_seconds: float
 
     async def read(self, shown: Prompt) -> Excerpt | None:
         """The most that the dialog can be made to show; None if it closed meanwhile."""
@@ -40,13 +42,32 @@ class Unfolding:
         opened = rule is not None and await self._open(rule, shown)
         most = None
         try:
-            async with self.stretched(self.profile.widest):
+            async with self.stretched(self.profile.widest, self._longest):
                 most = await self._widest(shown.excerpt, rule)
         finally:
             if rule and opened:
                 await self._close(rule)
-            await self._settled(self._prompt_id, lambda now: _STUCK if most and now != shown.id else _DRAWN)
+            await self._shrunk(shown, was_read=most is not None)
         return most
+
+    @property
+    def _longest(self) -> float:
+        return max(_LONGEST, self.confirm_seconds)
+
+    async def _shrunk(self, shown: Prompt, *, was_read: bool) -> None:
+        """Wait until the dialog is drawn small again."""
+
+        def look(capture: Capture) -> Prompt | None:
+            return read_screen(capture, self.profile).prompt
+
+        def patience(now: Prompt | None) -> float:
+            if not was_read or (now and now.id == shown.id):
+                return _DRAWN
+            # The large drawing, as tmux folds it into the small pane, fits no rule of the profile.
+            is_folded = now and now.excerpt and now.excerpt.subject is Subject.OTHER
+            return self._longest if is_folded else _STUCK
+
+        await self._settled(look, patience)
 
     async def _widest(self, small: Excerpt, rule: CallRule | None) -> Excerpt | None:
         def look(capture: Capture) -> Excerpt | None:
@@ -59,8 +80,8 @@ class Unfolding:
             if now is None:
                 return _STUCK
             if not now.whole:
-                # A busy agent takes seconds to draw itself anew.
-                return _LONGEST if now.rows == small.rows else _STUCK
+                # A busy agent takes seconds to draw itself anew, and may first finish a small frame.
+                return self._longest if len(now.rows) <= len(small.rows) else _STUCK
             return _UNCHANGED if now.rows == small.rows else _DRAWN
 
         return await self._settled(look, patience)
@@ -73,7 +94,7 @@ class Unfolding:
         return await self.press(row, rule.open, showing)
 
     async def _close(self, rule: CallRule) -> None:
-        deadline = time.monotonic() + _LONGEST
+        deadline = time.monotonic() + self._longest
         while time.monotonic() < deadline:
             row, capture = await self.capture()
             mark = _is_open(rule, capture)
@@ -85,7 +106,7 @@ class Unfolding:
         """What `look` finds, once it has stayed the same for as long as `patience` asks."""
         began = since = time.monotonic()
         seen = look((await self.capture())[1])
-        while (now := time.monotonic()) - since < patience(seen) and now - began < _LONGEST:
+        while (now := time.monotonic()) - since < patience(seen) and now - began < self._longest:
             await asyncio.sleep(_STEP)
             if (latest := look((await self.capture())[1])) != seen:
                 seen, since = latest, time.monotonic()

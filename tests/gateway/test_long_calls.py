@@ -21,7 +21,8 @@ pytestmark = pytest.mark.agents
 def agent(request):
     with TmuxServer() as tmux, ScriptedModel() as model:
         real = start_agent(request.param, tmux, model, "yams", careful=True, width=80, height=30)
-        with Gateway(tmux) as real.gateway:
+        # Gemini CLI takes three seconds of processor time to draw a tall call in a stretched pane.
+        with Gateway(tmux, "[tmux]\nconfirm_seconds = 30\n") as real.gateway:
             yield real
 
 

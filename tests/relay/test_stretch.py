@@ -33,16 +33,16 @@ def window(tmux, pane):
 async def test_layout_zoom_and_sizing_come_back(tmux, pane, link, command):
     tmux.run(*command, "-t", pane)
     before = window(tmux, pane)
-    async with stretched(link, "tmux", pane, 300):
+    async with stretched(link, "tmux", pane, 300, 60):
         width, height = map(int, tmux.show(pane, "#{pane_width} #{pane_height}").split())
         assert 290 <= width <= 300 and 480 <= height <= 500
     assert window(tmux, pane) == before
 
 
 async def test_tmux_puts_it_back_by_itself_if_the_link_is_lost(tmux, pane, link, monkeypatch):
-    monkeypatch.setattr("relay.stretch._PUT_BACK_SECONDS", 2)
+    monkeypatch.setattr("relay.stretch._PUT_BACK_SECONDS", 1)
     before = window(tmux, pane)
-    async with stretched(link, "tmux", pane, 300):
+    async with stretched(link, "tmux", pane, 300, 1):
         await link.aclose()
     await until(lambda: window(tmux, pane) == before, lambda: window(tmux, pane))
     assert tmux.show(pane, "#{pane_in_mode}") == "0"
