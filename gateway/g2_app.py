@@ -13,6 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from gateway.base.errors import BadInput, Unavailable
+from gateway.base.folders import write_whole
 
 SDK_PACKAGE = "@evenrealities/even_hub_sdk"
 SDK_VERSION = "0.0.16"
@@ -51,8 +52,8 @@ def fetch_sdk() -> Path:
         raise Unavailable("bad_sdk", f"npm gave an altered {SDK_PACKAGE}: check `npm config get registry`")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / SDK_LICENCE).write_bytes(licence)
-        (folder / SDK_FILE).write_bytes(code)
+        write_whole(folder / SDK_LICENCE, licence, mode=0o666)
+        write_whole(folder / SDK_FILE, code, mode=0o666)
     except OSError as error:
         raise Unavailable("no_sdk", f"cannot write to {folder}: {error.strerror}") from error
     return folder

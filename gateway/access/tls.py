@@ -15,6 +15,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from gateway.access.addresses import Certificate, outside_hosts
 from gateway.base.errors import BadInput, Unavailable
+from gateway.base.folders import write_whole
 from gateway.settings.tables import HttpsSettings
 
 # iOS refuses a server certificate that lasts longer than 825 days.
@@ -58,10 +59,7 @@ def own(path: Path, hosts: Sequence[str], now: datetime) -> tuple[ssl.SSLContext
     name = socket.gethostname().partition(".")[0].lower()
     local = [name, f"{name}.local"] if name and name.isascii() else []
     try:
-        partial = path.with_suffix(".partial")
-        partial.touch(mode=0o600)
-        partial.write_bytes(make([*hosts, *local, "localhost", "127.0.0.1"], now))
-        partial.replace(path)
+        write_whole(path, make([*hosts, *local, "localhost", "127.0.0.1"], now))
     except OSError as error:
         raise Unavailable("bad_certificate", f"cannot write {path}: {error.strerror}") from error
     return _context(path, None), _describe(*_chain(path))

@@ -7,7 +7,7 @@ import secrets
 from pathlib import Path
 
 from gateway.base.errors import BadInput, Unavailable
-from gateway.base.folders import TOKEN_FILE, URL_FILE, read_line
+from gateway.base.folders import TOKEN_FILE, URL_FILE, read_line, write_whole
 
 
 class DataDir:
@@ -38,7 +38,7 @@ class DataDir:
         token = os.environ.get("MURMUX_TOKEN", "").strip() or read_line(self.path / TOKEN_FILE)
         if not token:
             token = secrets.token_urlsafe(32)
-            self._write(TOKEN_FILE, token)
+            write_whole(self.path / TOKEN_FILE, f"{token}\n".encode())
         if not re.fullmatch(r"[!-~]+", token):
             raise BadInput(
                 "bad_token", "the token must be printable ASCII with no spaces, to fit in a header"
@@ -47,17 +47,11 @@ class DataDir:
 
     def announce(self, url: str) -> None:
         """Tell client commands on this machine where the gateway listens."""
-        self._write(URL_FILE, url)
+        write_whole(self.path / URL_FILE, f"{url}\n".encode(), sync=False)
 
     def answer(self) -> str:
         return read_line(self.path / "answer.txt")
 
     def keep_answer(self, line: str) -> None:
-        self._write("answer.txt", line)
-
-    def _write(self, name: str, line: str) -> None:
-        # Renamed into place, so that a reader never sees half a file.
-        partial = self.path / f".{name}.partial"
-        partial.touch(mode=0o600)
-        partial.write_text(line + "\n", encoding="utf-8")
-        partial.replace(self.path / name)
+        # The reply to a note waits for this, and the journal has the answer too.
+        write_whole(self.path / "answer.txt", f"{line}\n".encode(), sync=False)

@@ -26,12 +26,19 @@ def read_line(path: Path) -> str:
         return ""
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a private file, so that a crash leaves either the old one or the new. Blocks."""
-    partial = path.with_suffix(".partial")
-    partial.touch(mode=0o600)
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+def write_whole(path: Path, content: bytes, *, mode: int = 0o600, sync: bool = True) -> None:
+    """Replace a file, so that a reader finds either the old one or the new. Blocks.
+
+    With `sync` that holds after a power cut too. The umask applies to `mode`.
+    """
+    # A name of its own, since two processes may write the same file.
+    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,12 +1,12 @@
 """`murmux mcp`."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import click
 
+from gateway.base.folders import write_whole
 from gateway.cli.options import data_dir_option
 from gateway.client.http import Connection, connection
 from gateway.client.printing import harmless
@@ -73,13 +73,10 @@ def _mergeable(path: Path, kind: str) -> str:
 
 def _write(path: Path, text: str) -> None:
     path = path.resolve()
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(exist_ok=True)
         _hide_from_git(path)
-        partial.touch(mode=0o600)
-        partial.write_text(text, "utf-8")
-        partial.replace(path)
+        write_whole(path, text.encode())
     except OSError as error:
         raise click.ClickException(f"cannot write {path}: {error.strerror}") from error
 
