@@ -2,13 +2,13 @@
 
 import contextlib
 import hashlib
+import io
 import re
 import shutil
 import subprocess
 import sys
 import threading
 import time
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
+from gateway.base.folders import write_whole
 from gateway.speech.audio import Samples
 from gateway.speech.download import Download
 from gateway.speech.errors import SpeechUnavailable
@@ -72,9 +73,8 @@ def remembered(model: Path, compute: Callable[[], Samples]) -> Samples:
     value = compute()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        staged = path.with_name(f"{uuid.uuid4().hex}.npy")
-        np.save(staged, value)
-        staged.replace(path)
+        np.save(content := io.BytesIO(), value)
+        write_whole(path, content.getvalue(), mode=0o666, sync=False)
     return value
 
 

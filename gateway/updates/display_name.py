@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from gateway.base.errors import Unavailable
+from gateway.base.folders import write_whole
 from gateway.journal.journal import Journal
 from gateway.protocol.events import NameChanged
 
@@ -29,7 +30,9 @@ class DisplayName:
     async def change(self, name: str) -> None:
         async with self._writing:
             try:
-                await asyncio.to_thread(self._path.write_bytes, msgspec.json.encode([self._configured, name]))
+                await asyncio.to_thread(
+                    write_whole, self._path, msgspec.json.encode([self._configured, name])
+                )
             except OSError as error:
                 raise Unavailable("not_saved", f"cannot write {self._path}: {error.strerror}") from error
             self.name = name
