@@ -1,6 +1,7 @@
 """Memories as JSON lines."""
 
-import codecs
+import io
+import json
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -49,15 +50,20 @@ def export(db: Db, after: int, limit: int) -> tuple[bytes, int]:
 def parse(data: bytes, now: float) -> list[Line]:
     """Every line checked, each with a history that ends in its text."""
     decoder = msgspec.json.Decoder(Line)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise BadMemory("nothing was imported, because the file is UTF-16: save it as UTF-8")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise BadMemory(
+            f"nothing was imported, because line {number} is not UTF-8: save the file as UTF-8"
+        ) from error
     lines = []
-    for number, raw in enumerate(data.removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
+    for number, raw in enumerate(io.StringIO(text, newline=None), 1):
         try:
             if raw.strip():
                 _check_keys(raw)
                 lines.append(_checked(decoder.decode(raw), now))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, BadMemory) as error:
+        except (msgspec.DecodeError, RecursionError, BadMemory) as error:
             raise BadMemory(f"nothing was imported, because of line {number}: {error}") from error
     return lines
 
@@ -75,9 +81,13 @@ def add(db: Db, lines: Sequence[Line]) -> int:
     return added
 
 
-def _check_keys(raw: bytes) -> None:
+def _check_keys(raw: str) -> None:
     """Unknown keys are skipped, and a skipped `Scope` would give one agent's memory to all."""
-    for key in _keys.decode(raw):
+    try:
+        keys = _keys.decode(raw)
+    except msgspec.DecodeError as error:
+        raise BadMemory(f"it must be one whole JSON object, with nothing around it ({error})") from error
+    for key in keys:
         if key not in Line.__struct_fields__ and key.lower() in Line.__struct_fields__:
             raise BadMemory(f"write the key `{key}` as `{key.lower()}`")
 

@@ -1,6 +1,6 @@
 """`murmux explain`: the pure readers on JSON lines, with no server and no model."""
 
-import codecs
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from gateway.settings.prefix import without_app_bracket
 from relay import Capture, guess_profile, read_screen
 
 T = TypeVar("T")
-MAX_LINE_BYTES = 8 * 2**20
+MAX_LINE_CHARS = 8 * 2**20
 
 
 class ScreenIn(msgspec.Struct, kw_only=True):
@@ -114,26 +114,31 @@ def _each_line(shape: type[T], explain: Callable[[T], dict[str, Any]]) -> None:
     """A bad line gets an error in its place, so that the output stays in step with the input."""
     failed = False
     for number, line in enumerate(_lines(), 1):
-        if number == 1 and line and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise click.ClickException("the input is UTF-16: save it as UTF-8")
         if line is not None and not line.strip():
             continue
         try:
             if line is None:
-                raise msgspec.DecodeError(f"longer than {MAX_LINE_BYTES:,} bytes")
-            result = explain(msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=shape))
-        except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+                raise msgspec.DecodeError(f"longer than {MAX_LINE_CHARS:,} characters")
+            result = explain(msgspec.json.decode(line, type=shape))
+        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             failed = True
-            result = {"error": {"code": "bad_request", "message": f"line {number}: {error}"}}
+            cause = "it is not UTF-8: save it as UTF-8" if isinstance(error, UnicodeError) else error
+            result = {"error": {"code": "bad_request", "message": f"line {number}: {cause}"}}
         click.echo(json.dumps(result))
     if failed:
         raise SystemExit(1)
 
 
-def _lines() -> Iterator[bytes | None]:
+def _lines() -> Iterator[str | None]:
     """Lines of standard input; None for one that is too long."""
-    while line := sys.stdin.buffer.readline(MAX_LINE_BYTES):
-        whole = len(line) < MAX_LINE_BYTES or line.endswith(b"\n")
-        while line and not whole and not line.endswith(b"\n"):
-            line = sys.stdin.buffer.readline(MAX_LINE_BYTES)
-        yield line if whole else None
+    with open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
+        # Bad bytes are kept, so that they fail their own line and no other.
+        text = io.TextIOWrapper(stdin, json.detect_encoding(stdin.peek()), "surrogateescape")
+        try:
+            while line := text.readline(MAX_LINE_CHARS):
+                whole = len(line) < MAX_LINE_CHARS or line.endswith("\n")
+                while line and not whole and not line.endswith("\n"):
+                    line = text.readline(MAX_LINE_CHARS)
+                yield line if whole else None
+        except UnicodeError as error:
+            raise click.ClickException(f"cannot read the input ({error}): save it as UTF-8") from error

@@ -1,9 +1,10 @@
 """Find and read the configuration file, with errors that name the place."""
 
-import codecs
 import difflib
+import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -52,19 +53,33 @@ def load_settings(config: Path | None) -> Settings:
         return Settings()
     try:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        tables = tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise BadInput("bad_config", f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInput("bad_config", f"{path}: byte {error.start} is not UTF-8: save it as UTF-8") from error
+    try:
+        tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput("bad_config", f"{path}: not valid TOML: {error}") from error
+        raise BadInput(
+            "bad_config", f"{path}: not valid TOML: {error}{_culprit(text, str(error))}"
+        ) from error
     try:
         _check(tables, inspect.type_info(Settings), ())
         return msgspec.convert(tables, Settings)
     except (ValueError, msgspec.ValidationError) as error:
         raise BadInput("bad_config", f"{path}: {error}") from error
+
+
+def _culprit(text: str, complaint: str) -> str:
+    """Names a stray character at the error's place, since one such as a no-break space cannot be seen."""
+    if not (place := re.search(r"\(at line (\d+), column (\d+)\)$", complaint)):
+        return ""
+    found = text.replace("\r\n", "\n").split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if found.isascii() and found not in ("`", "\r"):
+        return ""
+    name = "line end without a line feed" if found == "\r" else unicodedata.name(found, "control character")
+    return f": found {found!r} ({name.lower()})"
 
 
 def _check(value: object, expected: inspect.Type, place: tuple[str, ...]) -> None:

@@ -6,7 +6,17 @@ import sys
 
 import pytest
 
-from memory import BadMemory, Memories, MemoriesError, MemoryConflict, NoSuchMemory, Source, record, terms
+from memory import (
+    BadMemory,
+    Memories,
+    MemoriesError,
+    MemoryConflict,
+    NoSuchMemory,
+    Source,
+    record,
+    terms,
+    transfer,
+)
 from tests.support.memories import WORDS_ONLY, as_lines, running
 
 
@@ -199,9 +209,20 @@ def test_importing_the_package_loads_nothing_heavy():
     ("data", "cause"),
     [
         (b'{"text": "Mine.", "Scope": "yams"}', "`Scope` as `scope`"),
-        ('{"text": "x"}'.encode("utf-16"), "UTF-16"),
+        ('{"text": "x"}\n{"text": "café"}'.encode("cp1252"), "line 2 is not UTF-8"),
+        (b'[{"text": "x"}]', "line 1: it must be one whole JSON object"),
+        (b'```json\n{"text": "x"}\n```', "line 1: it must be one whole JSON object"),
+        (b'{"text": "x"}\r\n{"text": "y",}', "line 2: .*trailing comma"),
     ],
 )
 async def test_a_file_that_would_be_misread_is_refused_with_the_cause(memories, data, cause):
     with pytest.raises(BadMemory, match=cause):
         await memories.import_lines(data)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_file_reads_the_same_however_an_editor_saved_it(encoding, newline):
+    text = newline.join(['{"text": "The café."}', "", '{"text": "Tabs."}'])
+    lines = transfer.parse(text.encode(encoding), now=1)
+    assert [line.text for line in lines] == ["The café.", "Tabs."]

@@ -145,8 +145,15 @@ def test_client_commands_import_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "set()\n"
 
 
-def test_explain_says_when_its_input_is_utf_16():
-    line = '{"text": "Done."}\r\n'.encode("utf-16")
-    done = subprocess.run([*MURMUX, "explain", "summary"], input=line, capture_output=True, timeout=60)
+def summaries_of(data):
+    done = subprocess.run([*MURMUX, "explain", "summary"], input=data, capture_output=True, timeout=60)
+    return [line.get("summary") or line["error"]["message"] for line in parsed(done)], done.stderr.decode()
 
-    assert (done.returncode, b"UTF-16: save it as UTF-8" in done.stderr) == (1, True)
+
+def test_explain_reads_what_powershell_writes_and_names_bytes_that_it_cannot_read():
+    text = '{"text": "Café."}\r\n{"text": "Done."}\r\n'
+
+    assert summaries_of(text.encode("utf-16")) == (["Cafe.", "Done."], "")
+    assert summaries_of(text.replace("\n", "").encode()) == (["Cafe.", "Done."], "")
+    assert summaries_of(text.encode("cp1252")) == (["line 1: it is not UTF-8: save it as UTF-8", "Done."], "")
+    assert "save it as UTF-8" in summaries_of(text.encode("utf-16")[:-1])[1]

@@ -41,6 +41,10 @@ def load(tmp_path):
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="endless nesting"),
         ("prefix = 'Note'", "prefix: it must hold {transcript} exactly once"),
         ("owner = \n", "not valid TOML: Invalid value (at line 1, column 9)"),
+        ('#\r\nowner =\xa0"Zoë"', "(at line 2, column 8): found '\\xa0' (no-break space)"),
+        ("owner = “Zoë”", "found '“' (left double quotation mark)"),
+        (f"```toml\n{CLEAN}```", "(at line 1, column 1): found '`'"),
+        (CLEAN.replace("\n", "\r"), "found '\\r' (line end without a line feed)"),
         ('owner = "Zoë"'.encode("latin-1"), "is not UTF-8"),
     ],
 )
@@ -49,7 +53,7 @@ def test_a_mistake_is_named_with_its_file_and_place(load, content, message):
         load(content)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_file_saved_on_windows_reads_the_same(load, encoding):
     assert load(CLEAN.replace("\n", "\r\n").encode(encoding)) == load(CLEAN)
 
