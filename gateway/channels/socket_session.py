@@ -11,6 +11,7 @@ from msgspec.structs import replace
 import hud
 from gateway.access.tokens import Tokens, device_name
 from gateway.base.errors import BadInput, Unauthorized
+from gateway.base.tasks import until_one_ends
 from gateway.channels.feed import EventFeed
 from gateway.channels.gestures import Gestures, above_status
 from gateway.channels.microphone import Microphone, Send
@@ -80,21 +81,13 @@ class SocketSession:
             if self._profile:
                 connected = self._devices.connected(self._name, self._profile, hello.after)
                 device = await stack.enter_async_context(connected)
-            jobs = [
+            await until_one_ends(
                 self._receive(receive),
                 self._send_queued(),
                 self._send_events(seq if hello.after is None else hello.after, screens=bool(device)),
                 self._until_revoked(token),
                 *([self._send_screens(device)] if device else []),
-            ]
-            tasks = [asyncio.create_task(job) for job in jobs]
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-            done.pop().result()
+            )
 
     def _queue(self, frame: frames.Frame) -> None:
         self._notice(frame)

@@ -1,9 +1,7 @@
 """`murmux devices`."""
 
 import json
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import click
 from rich.console import Console
@@ -11,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from gateway.cli.options import data_dir_option, json_option
-from gateway.client.http import Connection, connection
+from gateway.client.http import Connection, Fetched, connection
+from gateway.protocol.records import Holder, TokenRole
 
 
 @click.group("devices", invoke_without_command=True)
@@ -25,12 +24,12 @@ def command(context: click.Context, as_json: bool, data_dir: Path) -> None:
         return
     devices = _devices(connection(data_dir))
     if as_json:
-        click.echo(json.dumps(devices))
+        click.echo(json.dumps([device.whole for device in devices]))
     elif devices:
         table = Table("id", "name", "paired", box=None, pad_edge=False)
-        for device in devices:
-            paired = datetime.fromisoformat(device["created_at"]).astimezone()
-            table.add_row(device["id"], Text(device["name"]), f"{paired:%Y-%m-%d %H:%M}")
+        for device in (one.record for one in devices):
+            paired = f"{device.created_at.astimezone():%Y-%m-%d %H:%M}" if device.created_at else ""
+            table.add_row(device.id, Text(device.name), paired)
         Console().print(table)
     else:
         click.echo("No device is paired: run `murmux pair`.")
@@ -42,17 +41,17 @@ def command(context: click.Context, as_json: bool, data_dir: Path) -> None:
 def revoke(device: str, data_dir: Path) -> None:
     """End a device's access at once. DEVICE is its id or its name."""
     gateway = connection(data_dir)
-    devices = _devices(gateway)
-    meant = [one for one in devices if one["id"] == device] or [
-        one for one in devices if one["name"].casefold() == device.casefold()
+    devices = [one.record for one in _devices(gateway)]
+    meant = [one for one in devices if one.id == device] or [
+        one for one in devices if one.name.casefold() == device.casefold()
     ]
     if not meant:
         raise click.ClickException(f"no device has the id or name {device!r}: see `murmux devices`")
     if len(meant) > 1:
-        ids = ", ".join(one["id"] for one in meant)
+        ids = ", ".join(one.id for one in meant)
         raise click.ClickException(f"{len(meant)} devices are named {device!r}: give one of the ids {ids}")
-    gateway.request("DELETE", f"/api/tokens/{meant[0]['id']}")
-    click.echo(f"Revoked {meant[0]['name']} ({meant[0]['id']}).")
+    gateway.request("DELETE", f"/api/tokens/{meant[0].id}")
+    click.echo(f"Revoked {meant[0].name} ({meant[0].id}).")
 
 
 @command.command("test-alert")
@@ -66,5 +65,10 @@ def test_alert(data_dir: Path) -> None:
         raise SystemExit(1)
 
 
-def _devices(gateway: Connection) -> list[dict[str, Any]]:
-    return [holder for holder in gateway.request("GET", "/api/tokens") if holder["role"] == "device"]
+def _devices(gateway: Connection) -> list[Fetched[Holder]]:
+    holders = gateway.fetch(list[Holder], "GET", "/api/tokens")
+    return [
+        Fetched(holder, whole)
+        for holder, whole in zip(holders.record, holders.whole, strict=True)
+        if holder.role is TokenRole.DEVICE
+    ]

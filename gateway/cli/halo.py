@@ -29,4 +29,4 @@ def command(name: str | None, data_dir: Path) -> None:
     gateway.request("GET", "/api/agents")
     click.echo("Looking for the glasses. Ctrl-C ends the bridge.")
     with suppress(KeyboardInterrupt):
-        asyncio.run(bridge(radio, name, gateway.url, gateway.token, lambda line: click.echo(harmless(line))))
+        asyncio.run(bridge(radio, name, gateway, lambda line: click.echo(harmless(line))))

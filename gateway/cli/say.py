@@ -5,14 +5,14 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import click
 
 from gateway.cli.options import data_dir_option, json_option
-from gateway.client.http import Connection, connection
+from gateway.client.http import Connection, Fetched, connection
 from gateway.client.printing import harmless
+from gateway.protocol.records import Outcome, Turn, TurnState
 
 AUDIO_SUFFIXES = {
     ".wav",
@@ -29,8 +29,6 @@ AUDIO_SUFFIXES = {
     ".3gp",
 }
 POLL_SECONDS = 1.0
-
-Turn = dict[str, Any]
 
 
 @click.command("say")
@@ -64,8 +62,8 @@ def command(
     turn = send(gateway, " ".join(words), audio, agent, turn_id)
     turn = follow(gateway, turn, wait, (lambda _: None) if as_json else click.echo, spoken=audio is not None)
     if as_json:
-        click.echo(json.dumps(turn))
-    if turn["outcome"] not in (None, "answered"):
+        click.echo(json.dumps(turn.whole))
+    if turn.record.outcome not in (None, Outcome.ANSWERED):
         raise SystemExit(1)
 
 
@@ -77,38 +75,41 @@ def audio_named(words: str) -> Path | None:
     return path if " " not in words or os.path.isfile(path.expanduser()) else None  # noqa: PTH113
 
 
-def send(gateway: Connection, text: str, audio: Path | None, agent: str | None, turn_id: str | None) -> Turn:
+def send(
+    gateway: Connection, text: str, audio: Path | None, agent: str | None, turn_id: str | None
+) -> Fetched[Turn]:
     fields = {"id": turn_id} if turn_id else {}
     path = f"/api/agents/{quote(agent, safe='')}/send" if agent else "/api/voice/ask"
     if audio is None:
-        return dict(gateway.request("POST", path, json={"text": text, **fields}))
+        return gateway.fetch(Turn, "POST", path, json={"text": text, **fields})
     try:
         with audio.expanduser().open("rb") as recording:
-            return dict(gateway.request("POST", path, data=fields, files={"audio": ("audio", recording)}))
+            return gateway.fetch(Turn, "POST", path, data=fields, files={"audio": ("audio", recording)})
     except OSError as error:
         raise click.ClickException(f"cannot read {audio}: {error.strerror}") from error
 
 
 def follow(
-    gateway: Connection, turn: Turn, seconds: float, show: Callable[[str], None], *, spoken: bool
-) -> Turn:
+    gateway: Connection, latest: Fetched[Turn], seconds: float, show: Callable[[str], None], *, spoken: bool
+) -> Fetched[Turn]:
     """Shows each new line of the turn until it ends, needs an answer, or the time is up."""
     deadline, shown = time.monotonic() + seconds, set()
     while True:
-        heard = f'heard: "{harmless(turn["transcript"])}"' if spoken and turn["transcript"] else None
-        for line in (heard, turn["summary"]):
+        turn = latest.record
+        heard = f'heard: "{harmless(turn.transcript)}"' if spoken and turn.transcript else None
+        for line in (heard, turn.summary):
             if line and line not in shown:
                 shown.add(line)
                 show(line)
         left = deadline - time.monotonic()
-        if turn["resumes"] and left > 0:
-            turn, spoken = gateway.request("GET", f"/api/turns/{quote(turn['resumes'])}"), False
+        if turn.resumes and left > 0:
+            latest, spoken = gateway.fetch(Turn, "GET", f"/api/turns/{quote(turn.resumes)}"), False
             continue
-        if turn["state"] in ("ended", "needs_input") or turn["prompt"]:
-            return turn
+        if turn.state in (TurnState.ENDED, TurnState.NEEDS_INPUT) or turn.prompt:
+            return latest
         if left <= 0:
-            show(f"turn {turn['id']} is {turn['state']}; `murmux watch` shows what follows")
-            return turn
-        turn = gateway.request(
-            "GET", f"/api/turns/{quote(turn['id'])}", params={"wait": min(left, POLL_SECONDS)}
+            show(f"turn {turn.id} is {turn.state}; `murmux watch` shows what follows")
+            return latest
+        latest = gateway.fetch(
+            Turn, "GET", f"/api/turns/{quote(turn.id)}", params={"wait": min(left, POLL_SECONDS)}
         )

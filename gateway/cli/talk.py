@@ -9,8 +9,7 @@ import click
 from gateway.cli.options import data_dir_option
 from gateway.client.http import connection
 from gateway.client.talk.capture import microphones
-from gateway.client.talk.link import Link
-from gateway.client.talk.talker import Talker
+from gateway.client.talk.session import TalkSession
 
 
 @click.command("talk")
@@ -26,10 +25,10 @@ def command(hands_free: bool, microphone: str | None, list_only: bool, data_dir:
     if list_only:
         click.echo("\n".join(found) or "No microphone was found.")
         return
-    talker = Talker(hands_free=hands_free)
+    session = TalkSession(connection(data_dir), hands_free=hands_free)
     try:
         with suppress(KeyboardInterrupt):
-            asyncio.run(Link(connection(data_dir), talker).run(microphone))
+            asyncio.run(session.run(microphone))
     finally:
-        if talker.unstored:
+        if session.link.outbox.notes:
             click.echo("The gateway did not acknowledge your last note: it may not have been sent.", err=True)

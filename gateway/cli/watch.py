@@ -3,18 +3,18 @@
 import json
 import time
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from gateway.cli.options import data_dir_option, json_option
 from gateway.client.http import Unreachable, connection
 from gateway.client.printing import harmless
+from gateway.protocol import events
 
 RECONNECT_SECONDS = 1.0
-HUD_LINES = {"alert", "delivery.confirmed", "turn.waiting", "turn.progress", "turn.ended"}
 
 
 @click.command("watch")
@@ -28,23 +28,40 @@ def command(after: int | None, as_json: bool, data_dir: Path) -> None:
     with suppress(KeyboardInterrupt):
         while True:
             with suppress(Unreachable):
-                for event in connection(data_dir).events(after):
-                    after = event["seq"]
+                for whole in connection(data_dir).events(after):
+                    after = whole["seq"]
                     if as_json:
-                        click.echo(json.dumps(event))
-                    elif line := _line(event):
+                        click.echo(json.dumps(whole))
+                    elif (event := _known(whole)) and (line := _line(event)):
                         # A prompt that opens on a note is both that turn's news and an alert.
-                        if line != previous or "prompt" not in event:
-                            at = datetime.fromisoformat(event["at"]).astimezone()
-                            click.echo(f"{at:%H:%M:%S} {harmless(line)}")
+                        asks = isinstance(event, events.TurnWaiting | events.Alert) and event.prompt
+                        if line != previous or not asks:
+                            click.echo(f"{event.at.astimezone():%H:%M:%S} {harmless(line)}")
                         previous = line
             time.sleep(RECONNECT_SECONDS)
 
 
-def _line(event: dict[str, Any]) -> str | None:
-    kind, text = event["type"], event.get("text")
-    if kind in ("turn.accepted", "turn.transcribed") and text:
-        return f"> {text}"
-    if kind == "turn.excerpt":
-        return f"{event['agent']}: | {text}"
-    return text if kind in HUD_LINES else None
+def _known(whole: dict[str, Any]) -> events.Event | None:
+    """None for an event of a later release."""
+    try:
+        event: events.Event = msgspec.convert(whole, events.Event)
+    except msgspec.ValidationError:
+        return None
+    return event
+
+
+def _line(event: events.Event) -> str | None:
+    match event:
+        case events.TurnAccepted() | events.TurnTranscribed() if event.text:
+            return f"> {event.text}"
+        case events.TurnExcerpt():
+            return f"{event.agent}: | {event.text}"
+        case (
+            events.Alert()
+            | events.DeliveryConfirmed()
+            | events.TurnWaiting()
+            | events.TurnProgress()
+            | events.TurnEnded()
+        ):
+            return event.text
+    return None

@@ -6,19 +6,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import click
 import httpx
+import msgspec
 
 from gateway.base.folders import DEFAULT_PORT, TOKEN_FILE, URL_FILE, data_dir, read_line
 from gateway.client.printing import harmless
 
+T = TypeVar("T")
 REQUEST_SECONDS = 60
 
 
 class Unreachable(click.ClickException):
-    pass
+    def __init__(self, url: str, cause: str) -> None:
+        advice = "start it with `murmux serve`, or set MURMUX_URL"
+        super().__init__(f"no gateway answers at {url} ({cause}): {advice}")
+
+
+@dataclass(frozen=True)
+class Fetched(Generic[T]):
+    """`whole` is the record as it came, for `--json`: it also has the fields of a later release."""
+
+    record: T
+    whole: Any
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,21 @@ class Connection:
     def request(self, method: str, path: str, **options: Any) -> Any:
         """The decoded JSON of the reply, or None if it has no body."""
         with self._stream(method, path, **options) as response:
-            return json.loads(body) if (body := response.read()) else None
+            try:
+                return response.json() if response.read() else None
+            except ValueError as error:
+                raise click.ClickException(_complaint(response)) from error
+
+    def fetch(self, shape: type[T], method: str, path: str, **options: Any) -> Fetched[T]:
+        """The reply as a record of the protocol."""
+        whole = self.request(method, path, **options)
+        try:
+            return Fetched(msgspec.convert(whole, shape), whole)
+        except msgspec.ValidationError as error:
+            advice = "run the same release of murmux as the gateway"
+            raise click.ClickException(
+                harmless(f"cannot read the reply to {path} ({error}): {advice}")
+            ) from error
 
     def download(self, path: str) -> bytes:
         with self._stream("GET", path) as response:
@@ -59,8 +85,7 @@ class Connection:
                     raise click.ClickException(_complaint(response))
                 yield response
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            advice = "start it with `murmux serve`, or set MURMUX_URL"
-            raise Unreachable(f"no gateway answers at {self.url} ({error}): {advice}") from error
+            raise Unreachable(self.url, str(error)) from error
 
 
 def connection(folder: Path | None = None) -> Connection:

@@ -1,51 +1,42 @@
-"""What `murmux talk` sends and shows. Pure: keys, sound and frames go in, frames come out."""
+"""What `murmux talk` sends and shows. Pure: keys, sound and frames go in, frames come out through `send`."""
 
 import math
-import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from gateway.client.link import Dropped, Incoming, LinkView
+from gateway.client.outbox import KeptNote, Outbox, Outgoing
 from gateway.client.talk.gate import BLOCK_BYTES, Gate
+from gateway.protocol.events import TurnTranscribed
+from gateway.protocol.frames import Abort, Error, Ignored, Page, Partial, Start, View, Welcome
 from gateway.speech.audio import RATE
-
-Outgoing = list[dict[str, Any] | bytes]
 
 QUIETEST = -60.0
 ESCAPE = "\x1b"
 # People start to speak as they press the key.
 LEAD_BYTES = 2 * RATE * 3 // 10
 MUTED_BYTES = 2 * RATE * 2
-FRAME_BYTES = 2 * RATE
-_MOVES = {"n": "next", "p": "previous"}
-
-
-@dataclass
-class UnstoredNote:
-    saw_card: str
-    began: float
-    pcm: bytearray
+SAY_AGAIN = "Reconnected. What you said meanwhile was not heard: say it again."
+_MOVES = {"n": Page(move="next"), "p": Page(move="previous")}
 
 
 class Talker:
-    def __init__(self, *, hands_free: bool, clock: Callable[[], float] = time.time) -> None:
-        self._clock = clock
+    def __init__(self, outbox: Outbox, send: Callable[[Outgoing], None], *, hands_free: bool) -> None:
+        self._outbox = outbox
+        self._send = send
         self.hands_free = hands_free
+        self.connected = False
         self.level = QUIETEST
         """In dBFS."""
         self.remark = ""
         """The words being heard, or what became of them."""
-        self.lines: list[str] = []
-        self.page = (1, 1)
-        self.unstored: dict[str, UnstoredNote] = {}
-        """Notes that the gateway has not acknowledged, to send again if the link drops."""
-        self._open: str | None = None
-        self._card = ""
-        self._undrawn: int | None = None
+        self.view = View(lines=[], page=1, pages=1)
+        self.undrawn: LinkView | None = None
+        self._open: KeptNote | None = None
         self._lead = b""
+        self._missed_speech = False
         self._zeros = 0
         self._gate = Gate()
 
@@ -58,95 +49,76 @@ class Talker:
         """A live microphone is never exactly silent."""
         return self._zeros >= MUTED_BYTES
 
-    @property
-    def undrawn(self) -> bool:
-        return self._undrawn is not None
-
-    def drawn(self) -> Outgoing:
-        """All of `lines` is on the terminal."""
-        view, self._undrawn = self._undrawn, None
-        return [] if view is None else [{"type": "drawn", "view": view}]
-
-    def connected(self) -> Outgoing:
-        # Views are numbered anew on each connection.
-        self._undrawn = None
-        if self.hands_free:
-            return _listen()
-        frames: Outgoing = []
-        for note, recording in self.unstored.items():
-            pcm, age = recording.pcm, max(0, self._clock() - recording.began)
-            frames.append(_start(note, "hold", saw_card=recording.saw_card, age=age))
-            frames += [bytes(pcm[at : at + FRAME_BYTES]) for at in range(0, len(pcm), FRAME_BYTES)]
-            if note != self._open:
-                frames.append({"type": "stop"})
-        return frames
-
-    def sound(self, pcm: bytes) -> Outgoing:
+    def sound(self, pcm: bytes) -> None:
         if not pcm:
-            return []
+            return
         power = float(np.square(np.frombuffer(pcm, "<i2") / 32768).mean())
         self._zeros = 0 if power else self._zeros + len(pcm)
         # The meter falls slowly, so that the eye can follow it.
         self.level = max(10 * math.log10(power + 1e-12), self.level - 1, QUIETEST)
-        if self.hands_free:
-            return [passed] if (passed := self._gate.push(pcm)) else []
-        if self._open is None:
-            self._lead = (self._lead + pcm)[-LEAD_BYTES:]
-            return []
-        self.unstored[self._open].pcm += pcm
-        return [pcm]
-
-    def key(self, key: str) -> Outgoing:
-        if key in _MOVES:
-            return [{"type": "page", "move": _MOVES[key]}]
-        if key == ESCAPE and self.hands_free:
-            self.remark = "Discarded."
-            return [{"type": "abort"}, *_listen()]
-        if key == ESCAPE and self._open:
-            del self.unstored[self._open]
-            self._open, self.remark = None, "Discarded."
-            return [{"type": "abort"}]
-        if key not in " \r\n" or self.hands_free:
-            return []
         if self._open:
-            self._open = None
-            return [{"type": "stop"}]
-        self._open, self.remark = uuid.uuid4().hex, ""
-        lead, self._lead = self._lead, b""
-        self.unstored[self._open] = UnstoredNote(self._card, self._clock(), bytearray(lead))
-        return [_start(self._open, "hold", saw_card=self._card), lead]
+            self._outbox.feed(self._open, pcm)
+        elif not self.hands_free:
+            self._lead = (self._lead + pcm)[-LEAD_BYTES:]
+        elif passed := self._gate.push(pcm):
+            # Never kept for later: it names no card, so a late "yes" would be for whatever is in view then.
+            self._send(passed)
+            self._missed_speech |= not self.connected and self._gate.is_open
 
-    def frame(self, frame: dict[str, Any]) -> Outgoing:
-        match frame:
-            case {"type": "screen", "lines": lines, "page": page, "pages": pages}:
-                self.lines, self.page = lines, (page, pages)
-                self._card, self._undrawn = frame.get("card", ""), frame.get("view")
-            case {"type": "partial", "text": text}:
+    def key(self, key: str) -> None:
+        if key in _MOVES:
+            self._send(_MOVES[key])
+        elif key == ESCAPE:
+            self._discard()
+        elif key in " \r\n" and not self.hands_free:
+            self._start_or_stop()
+
+    def hear(self, item: Incoming) -> None:
+        match item:
+            case Welcome():
+                self.remark = SAY_AGAIN if self._missed_speech else self.remark and "Reconnected."
+                self.connected, self._missed_speech = True, False
+                self._listen()
+            case Dropped():
+                self.connected, self.remark = False, "The link to the gateway dropped. Reconnecting."
+            case LinkView():
+                self.view, self.undrawn = item.frame, item
+            case Partial(text=text):
                 self.remark = f"{text} ..."
-            case {"type": "turn.transcribed", "text": text}:
+            case TurnTranscribed(text=text):
                 self.remark = f"Heard: {text}" if text else "No speech."
-            case {"type": "ignored", "text": text}:
+            case Ignored(text=text):
                 self.remark = f"Not for murmux: {text}" if text else ""
-            case {"type": "stored", "turn": turn} if turn != self._open:
-                self.unstored.pop(turn, None)
-            case {"type": "error", "code": code, "message": message}:
-                return self._refused(code, message, frame.get("turn"))
-        return []
+            case Error():
+                self.remark = f"Error: {item.message}"
+                if self._open not in self._outbox.notes:
+                    self._open = None
+                # That refusal closes the recording, and with it hands-free listening.
+                if item.code == "audio_too_long":
+                    self._listen()
 
-    def _refused(self, code: str, message: str, turn: str | None) -> Outgoing:
-        self.remark = f"Error: {message}"
-        if turn:
-            self.unstored.pop(turn, None)
-        if turn == self._open:
+    def _start_or_stop(self) -> None:
+        if self._open:
+            self._outbox.finish(self._open)
             self._open = None
-        # That refusal closes the recording, and with it hands-free listening.
-        return _listen() if self.hands_free and code == "audio_too_long" else []
+            return
+        self._open = self._outbox.begin("hold", self.view.card)
+        self._outbox.feed(self._open, self._lead)
+        self._lead = b""
+        if self.connected:
+            self.remark = ""
 
+    def _discard(self) -> None:
+        if self.hands_free:
+            self.remark = "Discarded."
+            self._send(Abort())
+            self._listen()
+        elif self._open:
+            self._outbox.discard(self._open)
+            self._open, self.remark = None, "Discarded."
 
-def _listen() -> Outgoing:
-    # The gateway takes a recording with no audio at all for a broken microphone.
-    return [_start(uuid.uuid4().hex, "hands_free"), bytes(BLOCK_BYTES)]
-
-
-def _start(note: str, mode: str, **seen: object) -> dict[str, Any]:
-    return {"type": "start", "id": note, "rate": RATE, "mode": mode, **seen}
+    def _listen(self) -> None:
+        if self.hands_free:
+            self._send(Start(id=uuid.uuid4().hex, rate=RATE, mode="hands_free"))
+            # The gateway takes a recording with no audio at all for a broken microphone.
+            self._send(bytes(BLOCK_BYTES))

@@ -16,6 +16,7 @@ from rich.text import Text
 
 from gateway.client.printing import harmless
 from gateway.client.talk.talker import ESCAPE, QUIETEST, Talker
+from gateway.protocol.frames import Hello
 
 END_OF_INPUT = "\x04"
 TOO_SMALL = "This does not fit the window, so it cannot be approved: make the window larger."
@@ -55,12 +56,13 @@ def keyboard(press: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
-def room() -> dict[str, int]:
-    """The size of a screen that this terminal shows whole."""
+def hello() -> Hello:
+    """Asks for screens of a size that this terminal shows whole."""
     console = Console()
     if not console.is_terminal:
-        return {}
-    return {"width": max(20, console.width - FRAME_COLUMNS), "lines": max(1, console.height - OTHER_ROWS)}
+        return Hello(profile="plain", acks=True)
+    width, lines = max(20, console.width - FRAME_COLUMNS), max(1, console.height - OTHER_ROWS)
+    return Hello(profile="plain", acks=True, width=width, lines=lines)
 
 
 @contextmanager
@@ -87,7 +89,7 @@ def display(talker: Talker) -> Iterator[Callable[[], bool]]:
     shown = ["", ""]
 
     def print_changes() -> bool:
-        for index, text in enumerate((talker.remark, "\n".join(talker.lines))):
+        for index, text in enumerate((talker.remark, "\n".join(talker.view.lines))):
             if text and text != shown[index]:
                 click.echo(harmless(text))
             shown[index] = text
@@ -97,8 +99,8 @@ def display(talker: Talker) -> Iterator[Callable[[], bool]]:
 
 
 def _panel(talker: Talker) -> Panel:
-    page, pages = talker.page
-    hud = Text(harmless("\n".join(talker.lines)))
+    page, pages = talker.view.page, talker.view.pages
+    hud = Text(harmless("\n".join(talker.view.lines)))
     return Panel(hud, title="murmux", subtitle=f"{page}/{pages}" if pages > 1 else None, width=84)
 
 

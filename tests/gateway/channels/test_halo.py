@@ -10,10 +10,12 @@ import pytest
 from click.testing import CliRunner
 from halo_emulator import EmulatorBrilliantMsg, HaloEmulator
 from halo_emulator.display import DisplayBuffer
+from msgspec.structs import asdict
 
 from gateway.base.errors import Unauthorized
 from gateway.cli import halo
 from gateway.client.halo import bridge
+from gateway.client.http import Connection
 from gateway.demo.fleet import RECORDING
 from gateway.speech.audio import to_pcm
 from tests.support.sound import load, samples_of
@@ -77,7 +79,9 @@ def wearing(desk, token=None):
     with Wire(desk.gateway) as wire:
         wearer, loop = Wearer(wire), asyncio.new_event_loop()
         running = loop.create_task(
-            bridge.bridge(wearer.new_radio, None, wire.url, token or desk.token(), wearer.reports.append)
+            bridge.bridge(
+                wearer.new_radio, None, Connection(wire.url, token or desk.token()), wearer.reports.append
+            )
         )
         thread = threading.Thread(target=loop.run_until_complete, args=[asyncio.wait([running])])
         thread.start()
@@ -145,7 +149,7 @@ def test_a_recording_that_nobody_ends_is_sent_only_on_request(desk, monkeypatch)
     with wearing(desk) as wearer:
         wearer.glasses.inject_microphone_data(to_pcm(samples))
         wearer.glasses.inject_button_single()
-        wait_for(lambda: wearer.shows(bridge.OVERLONG))
+        wait_for(lambda: wearer.shows(asdict(bridge.OVERLONG.frame)))
         assert desk.gateway.get("/api/turns", limit=1) == latest
 
         wearer.glasses.inject_button_single()
@@ -155,7 +159,9 @@ def test_a_recording_that_nobody_ends_is_sent_only_on_request(desk, monkeypatch)
 
 async def test_a_wrong_token_ends_the_bridge(desk):
     with HaloEmulator() as emulator, pytest.raises(Unauthorized, match="refused the bridge"):
-        await bridge.bridge(lambda: EmulatorBrilliantMsg(emulator), None, desk.gateway.url, "wrong", print)
+        await bridge.bridge(
+            lambda: EmulatorBrilliantMsg(emulator), None, Connection(desk.gateway.url, "wrong"), print
+        )
 
 
 def test_the_command_names_the_missing_extra(monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 
 from gateway.channels.chat import TWIN_SECONDS
 from gateway.lens.consent import REACTION
-from tests.gateway.consent.clients import AddAgent, OpenAI, Talk, Terminal
+from tests.gateway.consent.clients import AddAgent, Halo, OpenAI, Talk, Terminal
 from tests.gateway.consent.questions import Command, Forget
 from tests.support.tmux import wait_for
 
@@ -64,17 +64,17 @@ def two_commands(desk):
     return first, second
 
 
-def test_a_yes_that_talk_sends_again_is_still_for_the_prompt_that_it_showed(desk, use):
-    talk, first, second = use(Talk), Command(desk), Command(desk)
-    first.put(talk, second)
-    talk.look(first)
+@pytest.mark.parametrize("kind", [Talk, Halo])
+def test_a_yes_that_is_sent_again_is_still_for_the_prompt_that_was_shown(desk, use, kind):
+    client, first, second = use(kind), Command(desk), Command(desk)
+    first.put(client, second)
+    client.look(first)
 
-    with talk.answering("yes"):
-        talk.wire.cut()
-        talk.terminal.wait_for_text(talk.pane, "Reconnecting")
-        second.replace(first, talk)
-        talk.wire.up = True
-        wait_for(talk.wire.latest)
+    with client.answering("yes"):
+        client.wire.cut()
+        second.replace(first, client)
+        client.wire.up = True
+        wait_for(lambda: client.wire.latest() and client.wire.drawn)
         time.sleep(2 * REACTION)
 
     assert desk.gateway.get("/api/turns")[0]["problem"]["code"] == "prompt_gone"
