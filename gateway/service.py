@@ -84,7 +84,6 @@ class Gateway:
             relay,
             self.fleet,
             self.announcer,
-            data.path / "mail.json",
             hold_seconds=settings.turns.hold_seconds,
         )
         self._wire_turns(wording)
@@ -94,7 +93,7 @@ class Gateway:
         journal.listen(self.telemetry.hear)
         self.pairing = Pairing(self.tokens)
         self.listeners = Listeners(page := settings.server.public_url)
-        self.display_name = DisplayName(journal, data.path, settings.display_name)
+        self.display_name = DisplayName(journal, settings.display_name)
         self.push = Push(settings.alerts, lambda: self.display_name.name, page, self.supervisor.failing)
         journal.listen(self.push.hear)
 
@@ -213,8 +212,9 @@ class Gateway:
         async with AsyncExitStack() as stack:
             await self.journal.open()
             # Closed in reverse: a turn that is typing needs the relay and the journal to finish.
+            stack.push_async_callback(self.journal.close)
+            stack.push_async_callback(self.desktop.saved)
             for part in (
-                self.journal,
                 self.memory,
                 self._summariser,
                 self.speech,
@@ -223,8 +223,11 @@ class Gateway:
             ):
                 stack.push_async_callback(part.close)
             stack.push_async_callback(self.desktop.close)
+            self.supervisor.failing.update(self.journal.unmoved)
             await self.tokens.load()
             await self.ledger.load()
+            await self.desktop.load()
+            await self.display_name.load()
             self.supervisor.start("clock", self._sleep.run)
             self.supervisor.start("tmux", self.relay.run)
             self.supervisor.start("speech", self.speech.load, SpeechUnavailable)
@@ -253,4 +256,4 @@ class Gateway:
         """End streams and long waits, which would otherwise hold up a shutdown."""
         self.journal.end_followers()
         self.ledger.end_waits()
-        self.desktop.abort_calls("the gateway is shutting down")
+        self.desktop.dismiss_calls()

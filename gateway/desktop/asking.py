@@ -3,14 +3,19 @@
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
+
+from msgspec.structs import replace
 
 import hud
 from cua_client import Refused
 from gateway.base.pulse import wait_for
-from gateway.desktop.stops import StopFile
+from gateway.desktop.hand_offs import StoredHandOffs
 from gateway.desktop.users import User, Users
 from gateway.fleet.fleet import Fleet
 from gateway.fleet.questions import SleptSince
+from gateway.journal.records import HandOff, Stops
+from gateway.journal.stored_value import StoredValue
 from gateway.lens.wording import span
 from gateway.protocol import events as e
 from gateway.settings.tables import Settings
@@ -37,7 +42,8 @@ class Asking:
         settings: Settings,
         fleet: Fleet,
         users: Users,
-        stop_file: StopFile,
+        stops: StoredValue[Stops],
+        hand_offs: StoredHandOffs,
         announcer: Announcer,
         slept_since: SleptSince,
     ) -> None:
@@ -45,12 +51,13 @@ class Asking:
         self._limits = settings.turns
         self._fleet = fleet
         self._users = users
-        self._stop_file = stop_file
+        self._stops = stops
+        self._hand_offs = hand_offs
         self._announcer = announcer
         self._slept_since = slept_since
 
     def is_stopped(self, user: User) -> bool:
-        return self._stop_file.stops.holds(user.name)
+        return self._stops.value.holds(user.name)
 
     def allows(self, user: User) -> bool:
         return not self.is_stopped(user) and (self._settings.allows(user.name) or self._has_grant(user))
@@ -89,7 +96,7 @@ class Asking:
             await self.permission(user, "asking for your help")
         if not (user.conduct.handed_off or user.news in RETURNS.values()):
             self.withdraw(user)
-            self._ask_for_help(user, reason)
+            await self._hand_off(user, reason)
         await self._wait(user, seconds)
         if user.conduct.handed_off:
             later = " Or end your turn: a note will wake you." if self._users.pane_of(user.name) else ""
@@ -105,15 +112,23 @@ class Asking:
 
     async def follow_up(self, wake: Wake) -> None:
         """Tells an answer to an agent that ended its turn before it came."""
+        await self._users.scanned()
+        while self._hand_offs.restored:
+            self._resume(self._hand_offs.restored.pop(0))
         while True:
             changed = self._fleet.changed.next()
+            self._hand_offs.keep()
             for user in self._users.all():
                 agent = self._users.pane_of(user.name)
                 if user.news == ALLOWED and not self.allows(user):
                     user.news = None
-                if user.news and not (user.woken or user.calls) and agent and agent.state is State.IDLE:
+                free = agent is not None and agent.state is State.IDLE and not user.calls
+                if (news := user.news) and agent and free and not user.woken:
                     user.woken = True
-                    await wake(agent, user.news)
+                    # Stored first, so that no restart wakes it twice.
+                    self._hand_offs.keep()
+                    await self._hand_offs.saved()
+                    await wake(agent, news)
             await changed.wait()
 
     def _has_grant(self, user: User) -> bool:
@@ -130,7 +145,7 @@ class Asking:
             user.asking = None
             user.denied = option is not None and option.means == "no"
             if option and option.means == "yes":
-                self._stop_file.change(self._stop_file.stops.allowing(user.name))
+                self._stops.change(self._stops.value.allowing(user.name))
                 user.granted_at, user.asked_at, user.cut_short = datetime.now(UTC), None, False
                 user.news, user.woken, user.at_work = ALLOWED, False, True
 
@@ -148,24 +163,50 @@ class Asking:
             settled=settled,
         )
 
-    def _ask_for_help(self, user: User, reason: str) -> None:
-        def settled(option: Option | None) -> None:
-            user.conduct.take_back()
-            user.asking, user.news, user.woken = None, RETURNS[option.means] if option else None, False
-            self._announcer.record(
-                e.HandoffReturned(agent=user.name, text=option.label if option else "withdrawn")
-            )
-
+    async def _hand_off(self, user: User, reason: str) -> None:
+        agent = self._users.pane_of(user.name)
+        pane = agent.pane if agent else None
+        user.hand_off = HandOff(agent=user.name, pane=pane, reason=reason, at=datetime.now(UTC))
         user.conduct.hand_off()
+        self._hand_offs.keep()
         self._announcer.record(e.HandoffRequested(agent=user.name, text=reason))
+        self._ask_for_help(user, reason, self._limits.hold_seconds)
+        await self._hand_offs.saved()
+
+    def _resume(self, user: User) -> None:
+        """Asks again after a restart. The prompt is a new one, so no earlier answer settles it."""
+        if (hand_off := user.hand_off) is None:
+            return
+        closed = hand_off.pane is not None and self._users.has_closed(hand_off.pane)
+        if not hand_off.returned:
+            self.withdraw(user)
+            left = self._limits.hold_seconds - (datetime.now(UTC) - hand_off.at).total_seconds()
+            if closed or left <= 0 or self.is_stopped(user) or not self._settings.enabled:
+                self._take_back(user, None)
+            else:
+                self._ask_for_help(user, hand_off.reason, left)
+        if closed:
+            user.hand_off = user.news = None
+
+    def _ask_for_help(self, user: User, reason: str, seconds: float) -> None:
         user.asking = self._fleet.questions.ask(
             user.name,
             "Help it on the desktop.",
             kind=PromptKind.CHOICE,
             detail=f"{' '.join(reason.split())}\nHave you finished?",
             rows=DONE_OR_NOT,
-            seconds=self._limits.hold_seconds,
-            settled=settled,
+            seconds=seconds,
+            settled=partial(self._take_back, user),
+        )
+
+    def _take_back(self, user: User, option: Option | None) -> None:
+        user.conduct.take_back()
+        user.asking, user.news, user.woken = None, RETURNS[option.means] if option else None, False
+        if user.hand_off:
+            user.hand_off = replace(user.hand_off, returned=True, news=user.news)
+        self._hand_offs.keep()
+        self._announcer.record(
+            e.HandoffReturned(agent=user.name, text=option.label if option else "withdrawn")
         )
 
     async def _wait(self, user: User, seconds: float) -> None:

@@ -13,12 +13,14 @@ from cua_client import CuaError, Cursor, Desktop, DriverUnavailable, Refused, Sc
 from gateway.base.errors import Unavailable
 from gateway.desktop.activity import Activity, phrase, summary
 from gateway.desktop.asking import Asking
+from gateway.desktop.hand_offs import StoredHandOffs
 from gateway.desktop.lock import DesktopLock
-from gateway.desktop.stops import StopFile, Stops
 from gateway.desktop.users import User, Users
 from gateway.fleet.fleet import Fleet
 from gateway.fleet.questions import SleptSince
 from gateway.journal.journal import Journal
+from gateway.journal.records import HandOffs, StateKey, Stops
+from gateway.journal.stored_value import StoredValue
 from gateway.protocol.events import AlertKind
 from gateway.settings.tables import Settings
 from gateway.updates.announcer import Announcer
@@ -28,8 +30,8 @@ T = TypeVar("T")
 DesktopState = Literal["off", "missing", "idle", "running", "failed"]
 
 PROFILES = "browser-profiles"
-STOPS = "desktop-stops.json"
 STOPPED = "stopped on the desktop, until you allow it again"
+SHUTTING_DOWN = "the gateway is shutting down"
 MAX_CALLS = 20
 OFF = "the desktop is turned off: set desktop.enabled = true"
 FORCE_HINT = "If the browser tools cannot do this, use the desktop tools with force=true"
@@ -70,8 +72,14 @@ class SharedDesktop:
         self._desktop = Desktop(self.settings.driver, data / PROFILES)
         self._lock = DesktopLock(self.settings.hold_seconds, self.settings.wait_seconds)
         self._users = Users(self.settings, relay, self._lock)
-        self._stop_file = StopFile(data / STOPS, partial(announcer.notice, kind=AlertKind.ERROR))
-        self.asking = Asking(settings, fleet, self._users, self._stop_file, announcer, slept_since)
+        unsaved = partial(_tell_unsaved, announcer)
+        self._stops = StoredValue(journal, StateKey.DESKTOP_STOPS, Stops(), partial(unsaved, "is stopped"))
+        self._hand_offs = StoredHandOffs(
+            StoredValue(journal, StateKey.HAND_OFFS, HandOffs(), partial(unsaved, "needs help")), self._users
+        )
+        self.asking = Asking(
+            settings, fleet, self._users, self._stops, self._hand_offs, announcer, slept_since
+        )
         self.activity = Activity(announcer, settings.updates.progress_seconds)
         self.keep_open = self._desktop.keep_open
         journal.listen(self._users.hear)
@@ -84,8 +92,17 @@ class SharedDesktop:
             raise DriverUnavailable("desktop_off", OFF)
         return self._desktop
 
+    async def load(self) -> None:
+        # What cannot be read may have held a stop, and a restart is no permission.
+        await self._stops.load(if_unreadable=Stops(everyone=True))
+        await self._hand_offs.load()
+
+    async def saved(self) -> None:
+        await self._stops.saved()
+        await self._hand_offs.saved()
+
     def status(self) -> Status:
-        stops = self._stop_file.stops
+        stops = self._stops.value
         try:
             self.desktop.check_installed()
         except DriverUnavailable as error:
@@ -125,7 +142,7 @@ class SharedDesktop:
             result = await (_on_the_ladder(user, seen) if browser else seen)
             user.conduct.check_look()
             user.conduct.note_look()
-            user.news = None
+            user.news = user.hand_off = None
             return result
 
         return await self._call(name, look)
@@ -170,7 +187,7 @@ class SharedDesktop:
     async def stop(self, name: str) -> bool:
         """The agent may not act until the wearer allows it again. Returns whether it was at work."""
         user = self._users.find(name)
-        return bool(await self._stop([user] if user else [], self._stop_file.stops.stopping(name)))
+        return bool(await self._stop([user] if user else [], self._stops.value.stopping(name)))
 
     async def stop_all(self) -> list[str]:
         """As `stop`, for every agent, those still to come included. Returns who was at work."""
@@ -186,39 +203,47 @@ class SharedDesktop:
             self.asking.withdraw(user)
             user.cut_short = user.denied = False
             user.asked_at = None
-        self._stop_file.change(Stops())
-        await self._stop_file.saved()
+        self._stops.change(Stops())
+        await self._stops.saved()
 
-    def abort_calls(self, why: str) -> None:
-        """Not the wearer's stop, so agents may call again."""
+    def dismiss_calls(self) -> None:
+        """For a shutdown. A hand-off stays open, for the next start to take up."""
         for user in self._users.all():
-            if user.calls:
-                self._abort(user, why)
+            if user.conduct.handed_off:
+                self._cancel_calls(user, SHUTTING_DOWN)
+            elif user.calls:
+                self._abort(user, SHUTTING_DOWN)
 
     async def reset(self) -> None:
-        self.abort_calls("the desktop driver was reset")
+        # Not the wearer's stop, so agents may call again.
+        for user in self._users.all():
+            if user.calls:
+                self._abort(user, "the desktop driver was reset")
         with _for_people():
             await self.desktop.reset()
 
     async def close(self) -> None:
-        self.abort_calls("the gateway is shutting down")
-        await self._stop_file.saved()
+        self.dismiss_calls()
         await self._desktop.close()
 
     async def _stop(self, users: list[User], stops: Stops) -> list[str]:
         if not self.settings.enabled:
             return []
         at_work = [user.name for user in users if self._users.is_at_work(user)]
-        self._stop_file.change(stops)
+        self._stops.change(stops)
         for user in users:
             user.granted_at, user.at_work, user.cut_short = None, False, self._users.in_turn(user)
             self._abort(user, "stopped by the user: do not go on")
-        await self._stop_file.saved()
+        await self.saved()
         return at_work
 
     def _abort(self, user: User, why: str) -> None:
         self.asking.withdraw(user)
         user.news = None
+        self._hand_offs.keep()
+        self._cancel_calls(user, why)
+
+    def _cancel_calls(self, user: User, why: str) -> None:
         if user.calls:
             user.conduct.outdated = "you were stopped in the middle of something"
         for call in user.calls:
@@ -242,10 +267,15 @@ class SharedDesktop:
             raise Refused("stopped", f"{cancelled}. A step that was under way may have happened") from None
         finally:
             user.calls.discard(call)
+            self._hand_offs.keep()
 
     def _observe(self, _old: Agent | None, new: Agent) -> None:
         if new.state is State.GONE and (user := self._users.find(new.name)):
             self._abort(user, "your pane has closed")
+
+
+def _tell_unsaved(announcer: Announcer, what: str, error: Unavailable) -> None:
+    announcer.notice(f"a restart would forget who {what} on the desktop: {error}", kind=AlertKind.ERROR)
 
 
 @contextmanager

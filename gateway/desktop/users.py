@@ -9,6 +9,7 @@ from typing import Any
 
 from cua_client import PALETTE, Colour, Conduct, Cursor
 from gateway.desktop.lock import DesktopLock
+from gateway.journal.records import HandOff
 from gateway.protocol import events as e
 from gateway.protocol.records import Turn
 from gateway.settings.desktop import DesktopSettings
@@ -39,6 +40,7 @@ class User:
     # The wearer's answer, until the agent has come for it.
     news: str | None = None
     woken: bool = False
+    hand_off: HandOff | None = None
 
     @property
     def name(self) -> str:
@@ -80,6 +82,13 @@ class Users:
             (agent for agent in self._relay.agents() if agent.name.casefold() == name.casefold()), None
         )
 
+    async def scanned(self) -> None:
+        await self._relay.every_host_scanned()
+
+    def has_closed(self, pane: str) -> bool:
+        """A pane that may be on an unreachable host has not."""
+        return not self._relay.problems() and all(agent.pane != pane for agent in self._relay.agents())
+
     def arrive(self, name: str) -> User:
         """The agent is making a call."""
         agent, now = self.pane_of(name), time.monotonic()
@@ -115,7 +124,7 @@ class Users:
             if user.woken or new.state is State.GONE:
                 user.news, user.woken = None, False
             if new.state is State.GONE:
-                user.granted_at = None
+                user.granted_at = user.hand_off = None
             user.begin_turn()
             self._lock.release(user.name)
 

@@ -1,1 +1,1 @@
-"""The record of turns and events. Devices and streams are views of it."""
+"""The one store for what outlasts a restart. Devices and streams are views of its turns and events."""

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from gateway.base.errors import Unavailable
 from gateway.base.pulse import Pulse, wait_for
-from gateway.journal.store import Store
+from gateway.journal.store import Change, Store
 from gateway.journal.withholding import without_words
 from gateway.protocol.events import Event
 from gateway.protocol.records import StoredTurn, Turn
@@ -39,9 +39,12 @@ class Journal:
         self._grown = Pulse()
         self._following = True
         self.last_seq = 0
+        # Why a file of an earlier release could not be moved in, by what it holds.
+        self.unmoved: dict[str, str] = {}
 
     async def open(self) -> None:
         self._store = await self._call(lambda: Store(self._path))
+        self.unmoved = self._store.unmoved
         self.last_seq = await self.use(Store.last_seq)
 
     async def close(self) -> None:
@@ -50,7 +53,7 @@ class Journal:
         self._thread.shutdown(wait=False)
 
     async def use(self, query: Callable[[Store], T]) -> T:
-        """Run a query on the journal's thread. Turns and events are written through `commit`."""
+        """Run a query on the journal's thread. Turns, events and changes have methods of their own."""
         return await self._call(lambda: query(self._store))
 
     def listen(self, listener: Listener) -> None:
@@ -59,14 +62,21 @@ class Journal:
 
     async def announce(self, *events: Event) -> None:
         """Store events that belong to no turn."""
-        now = datetime.now(UTC)
-        await self.commit([replace(event, at=now) for event in events])
+        await self.commit(_stamped(events))
+
+    async def change(self, change: Change, *events: Event) -> None:
+        """Store a change and the events that tell of it, both or neither."""
+        await self.commit(_stamped(events), change=change)
 
     async def commit(
-        self, events: Sequence[Event], entry: StoredTurn | None = None, audio: bytes | None = None
+        self,
+        events: Sequence[Event],
+        entry: StoredTurn | None = None,
+        audio: bytes | None = None,
+        change: Change | None = None,
     ) -> None:
         # A write cannot be taken back, so a cancelled caller must not stop it from being published.
-        await asyncio.shield(self._commit(events, entry, audio))
+        await asyncio.shield(self._commit(events, entry, audio, change))
 
     async def follow(self, after: int, idle_seconds: float | None) -> AsyncGenerator[list[Event]]:
         """Batches of events past a cursor, then live ones; an empty batch after `idle_seconds` of nothing.
@@ -93,10 +103,12 @@ class Journal:
             return list(islice(self._recent, start, start + limit))
         return await self.use(lambda store: store.events_after(seq, min(limit, missing)))
 
-    async def _commit(self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None) -> None:
+    async def _commit(
+        self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None, change: Change | None
+    ) -> None:
         async with self._writing:
             numbered = [replace(event, seq=seq) for seq, event in enumerate(events, self.last_seq + 1)]
-            await self._call(lambda: self._store.write(numbered, entry, audio))
+            await self._call(lambda: self._store.write(numbered, entry, audio, change))
             self.last_seq += len(numbered)
             self._recent.extend(numbered)
             if entry and entry.internals.private:
@@ -118,3 +130,8 @@ class Journal:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except (sqlite3.Error, OSError) as error:
             raise Unavailable("journal_failed", f"the journal {self._path} failed: {error}") from error
+
+
+def _stamped(events: Sequence[Event]) -> list[Event]:
+    now = datetime.now(UTC)
+    return [replace(event, at=now) for event in events]

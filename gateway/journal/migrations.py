@@ -23,6 +23,11 @@ STEPS = (
     CREATE TABLE recordings (turn TEXT PRIMARY KEY, audio BLOB NOT NULL);
     CREATE TABLE tokens (digest TEXT PRIMARY KEY, holder TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE mail (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, letter TEXT NOT NULL);
+    CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE imported_files (name TEXT PRIMARY KEY);
+    """,
 )
 
 

@@ -1,17 +1,24 @@
 """The journal's SQL. Every call blocks, and all come from one thread."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec import json
+from msgspec import Struct, json
 
 from gateway.journal.migrations import migrate
+from gateway.journal.old_files import import_old_files
+from gateway.journal.records import Letter, StateKey
 from gateway.journal.withholding import without_words
 from gateway.protocol.events import Event, TurnEvent, TurnTranscribed
 from gateway.protocol.records import Holder, Outcome, StoredTurn, Turn
+
+S = TypeVar("S", bound=Struct)
+# Calls the methods under "Changes", inside the transaction of `Store.write`.
+Change = Callable[["Store"], None]
 
 _decode_entry = json.Decoder(StoredTurn).decode
 _events: json.Decoder[Event] = json.Decoder(Event)
@@ -27,6 +34,7 @@ class Store:
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute("PRAGMA secure_delete = ON")
             migrate(self._db)
+            self.unmoved = import_old_files(self._db, path.parent)
         except BaseException:
             self._db.close()
             raise
@@ -34,8 +42,12 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def write(self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None) -> None:
+    def write(
+        self, events: Sequence[Event], entry: StoredTurn | None, audio: bytes | None, change: Change | None
+    ) -> None:
         with self._db:
+            if change:
+                change(self)
             self._db.executemany(
                 "INSERT INTO events VALUES (?, ?, ?)",
                 [
@@ -159,3 +171,30 @@ class Store:
     def audio(self, turn_id: str) -> bytes | None:
         row = self._db.execute("SELECT audio FROM recordings WHERE turn = ?", (turn_id,)).fetchone()
         return bytes(row[0]) if row else None
+
+    def letters(self) -> list[Letter]:
+        """The oldest first."""
+        rows = self._db.execute("SELECT letter FROM mail ORDER BY position")
+        return [json.decode(letter, type=Letter) for (letter,) in rows]
+
+    def state(self, key: StateKey, kind: type[S]) -> S | None:
+        row = self._db.execute("SELECT value FROM state WHERE key = ?", (key,)).fetchone()
+        return json.decode(row[0], type=kind) if row else None
+
+    # Changes. They commit nothing themselves: pass them to `Journal.change`.
+
+    def put_letter(self, letter: Letter) -> None:
+        self._db.execute(
+            "INSERT INTO mail (id, letter) VALUES (?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET letter = excluded.letter",
+            (letter.id, json.encode(letter).decode()),
+        )
+
+    def remove_letter(self, letter: Letter) -> None:
+        self._db.execute("DELETE FROM mail WHERE id = ?", (letter.id,))
+
+    def put_state(self, key: StateKey, value: Struct) -> None:
+        self._db.execute("REPLACE INTO state VALUES (?, ?)", (key, json.encode(value).decode()))
+
+    def remove_state(self, key: StateKey) -> None:
+        self._db.execute("DELETE FROM state WHERE key = ?", (key,))

@@ -98,6 +98,10 @@ def record_data(folder):
             expected = {"tokens": use(gateway, tmux, panes)} | contents(gateway)
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(gateway.data, folder / "data", ignore=shutil.ignore_patterns("lock"))
+    finish(folder, expected)
+
+
+def finish(folder, expected):
     for database in folder.rglob("*.sqlite3"):
         with closing(sqlite3.connect(database)) as connection:
             # Small pages keep the repository small.

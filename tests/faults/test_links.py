@@ -9,6 +9,7 @@ from websockets.uri import parse_uri
 
 from tests.faults.rig import DRAFT, after_pastes, box, drafting, ended, gateway_for_fakes, wait_for_box
 from tests.support.gateway import TOKEN
+from tests.support.mcp import Agent
 from tests.support.sshd import Sshd
 from tests.support.tmux import TmuxServer, wait_for
 
@@ -59,6 +60,19 @@ def test_a_restart_of_tmux_ends_every_turn_and_the_new_panes_get_nothing(gateway
     gateway.agent("near-held", state="idle")
     assert [fake.received for fake in new.values()] == ["", "", ""]
     assert gateway.send("near-held", "Are you back?")["outcome"] == "answered"
+
+
+def test_mail_for_another_host_outlasts_a_restart(gateway, far):
+    fake = drafting(far, "far-reader")
+    gateway.agent("far-reader", state="idle", draft=DRAFT)
+    Agent(gateway, "writer").call("message_agent", agent="far-reader", text="The schema changed.")
+
+    gateway.kill()
+    fake.order(box="")
+    gateway.start()
+
+    (end,) = wait_for(lambda: gateway.events(type="mail.ended"), fake.screen)
+    assert end["outcome"] == "delivered"
 
 
 def test_a_dropped_link_loses_no_note_and_no_draft(gateway, far):

@@ -1,7 +1,9 @@
 """What a gateway finds in the journal after it was stopped or killed."""
 
 import asyncio
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 
@@ -89,8 +91,8 @@ def test_mail_that_was_cut_off_is_taken_out_of_the_box_and_not_typed_again(tmux)
         gateway.kill()
         tmux.keys(pane, "2")
         tmux.paste(pane, "-- Message from docs, a peer agent, relayed by")
-        mail = gateway.data / "mail.json"
-        mail.write_text(mail.read_text().replace('"started":false', '"started":true'))
+        with closing(sqlite3.connect(gateway.data / "journal.sqlite3")) as db, db:
+            db.execute("UPDATE mail SET letter = json_set(letter, '$.started', json('true'))")
         gateway.start()
 
         (ended,) = wait_for(lambda: gateway.events(type="mail.ended"))

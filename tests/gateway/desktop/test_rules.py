@@ -7,7 +7,6 @@ import pytest
 from cua_client import Cursor, Glance, Refused
 from gateway.desktop.activity import summary
 from gateway.desktop.lock import DesktopLock
-from gateway.desktop.stops import StopFile, Stops
 from gateway.desktop.users import ASK_AGAIN_SECONDS, User
 from gateway.fleet.questions import Questions
 from gateway.routing import Command, Context, Kind, OpenPrompt, route
@@ -62,18 +61,6 @@ def test_a_stopped_agent_asks_again_only_in_a_later_turn_and_after_a_while_or_at
     assert not user.may_ask_after_stop(away, 1)
     assert user.may_ask_after_stop(at_desk, 1)
     assert user.may_ask_after_stop(away, ASK_AGAIN_SECONDS + 1)
-
-
-async def test_stops_that_cannot_be_read_or_written_hold(tmp_path):
-    (tmp_path / "damaged").write_bytes(b'{"agents": ["ya')
-    assert StopFile(tmp_path / "damaged", print).stops.holds("anyone")
-
-    failures = []
-    unwritable = StopFile(tmp_path / "no such folder" / "stops", failures.append)
-    unwritable.change(Stops().stopping("Yams"))
-    await unwritable.saved()
-    assert (unwritable.stops.holds("YAMS"), unwritable.stops.holds("docs")) == (True, False)
-    assert "a restart would forget" in failures[0]
 
 
 async def test_a_question_waits_behind_the_panes_prompt_and_lapses():

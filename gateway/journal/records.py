@@ -1,0 +1,71 @@
+"""What the journal keeps beside turns, events and tokens."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+
+class Letter(Struct, frozen=True, kw_only=True):
+    """One piece of mail that has not ended. Once it is `started`, a key may have been pressed for it."""
+
+    id: str
+    sender: str
+    agent: str
+    pane: str
+    text: str
+    at: float
+    started: bool = False
+    # From the gateway itself. A name would not do: an agent may be called murmux.
+    own: bool = False
+
+
+class ChosenName(Struct, frozen=True, kw_only=True):
+    """A display name that was chosen on a page, and the configured one that it replaced."""
+
+    name: str
+    replaced: str
+
+
+class Stops(Struct, frozen=True, kw_only=True):
+    """Either some `agents` are stopped, or `everyone` is, `but` those who were allowed again since."""
+
+    everyone: bool = False
+    agents: frozenset[str] = frozenset()
+    but: frozenset[str] = frozenset()
+
+    def holds(self, name: str) -> bool:
+        return name.casefold() not in self.but if self.everyone else name.casefold() in self.agents
+
+    def stopping(self, name: str) -> "Stops":
+        one = {name.casefold()}
+        return replace(self, but=self.but - one) if self.everyone else replace(self, agents=self.agents | one)
+
+    def allowing(self, name: str) -> "Stops":
+        one = {name.casefold()}
+        return replace(self, but=self.but | one) if self.everyone else replace(self, agents=self.agents - one)
+
+
+class HandOff(Struct, frozen=True, kw_only=True):
+    """An agent's request for help on the desktop, until it has the desktop back and has looked at it."""
+
+    agent: str
+    pane: str | None
+    reason: str
+    at: datetime
+    returned: bool = False
+    # The wearer's answer, while the agent has not been told.
+    news: str | None = None
+
+
+class HandOffs(Struct, frozen=True):
+    each: tuple[HandOff, ...] = ()
+
+
+class StateKey(StrEnum):
+    """The single values that outlast a restart."""
+
+    DISPLAY_NAME = "display_name"
+    DESKTOP_STOPS = "desktop_stops"
+    HAND_OFFS = "hand_offs"
