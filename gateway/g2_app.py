@@ -7,13 +7,13 @@ import subprocess
 import tarfile
 import tempfile
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 
 import platformdirs
 
 from gateway.base.errors import BadInput, Unavailable
 from gateway.base.folders import write_whole
+from gateway.base.page_files import page_files
 
 SDK_PACKAGE = "@evenrealities/even_hub_sdk"
 SDK_VERSION = "0.0.16"
@@ -23,11 +23,6 @@ SDK_FILE = "sdk.js"
 SDK_LICENCE = "sdk-LICENSE"
 MANIFEST = "app.json"
 NPM_SECONDS = 120
-
-
-def own_files() -> dict[str, bytes]:
-    folder = files("gateway").joinpath("web", "g2")
-    return {file.name: file.read_bytes() for file in folder.iterdir() if not file.name.startswith(".")}
 
 
 def sdk_folder() -> Path:
@@ -87,7 +82,7 @@ def prepare_copy(origin: str, folder: Path, package_id: str) -> None:
     if folder.exists() and any(folder.iterdir()) and not (folder / "dist" / SDK_LICENCE).exists():
         raise BadInput("folder_in_use", f"{folder} holds other files: choose a new folder with --out")
     sdk = fetch_sdk()
-    content = own_files() | {name: (sdk / name).read_bytes() for name in (SDK_FILE, SDK_LICENCE)}
+    content = page_files("g2") | {name: (sdk / name).read_bytes() for name in (SDK_FILE, SDK_LICENCE)}
     content["address.js"] = f"export const GATEWAY = {json.dumps(origin)};\n".encode()
     (folder / "dist").mkdir(parents=True, exist_ok=True)
     for name, data in content.items():

@@ -15,6 +15,7 @@ from tests.support.gateway import Gateway
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("cua_client", "gateway", "hud", "memory", "relay")
+ONLY_FOR_LINT = ("gateway/web/*.json", "gateway/web/types/*")
 
 
 def run(*command, **options):
@@ -35,7 +36,7 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
         str(path.relative_to(ROOT))
         for package in PACKAGES
         for path in (ROOT / package).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        if path.is_file() and "__pycache__" not in path.parts and not any(map(path.match, ONLY_FOR_LINT))
     }
 
     with zipfile.ZipFile(wheel) as archive:

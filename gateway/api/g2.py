@@ -7,8 +7,9 @@ from litestar.params import FromPath
 from litestar.response import Redirect
 
 from gateway import g2_app
-from gateway.api.web import MEDIA_TYPES, STATIC
+from gateway.api.web import STATIC
 from gateway.base.errors import NotFound
+from gateway.base.page_files import MEDIA_TYPES, page_files
 
 # No content security policy: the Even app injects its bridge into the page, and how is not published.
 HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
@@ -25,7 +26,7 @@ def g2_file(name: FromPath[str]) -> Response[bytes]:
     if name == g2_app.SDK_FILE:
         if (content := g2_app.cached_sdk()) is None:
             raise NotFound("no_sdk", "the Even Hub SDK has not been fetched: run `murmux g2 fetch`")
-    elif (content := g2_app.own_files().get(name)) is None:
+    elif (content := page_files("g2").get(name)) is None:
         raise NotFound("not_found", f"the G2 app has no file {name!r}")
     return Response(content, media_type=MEDIA_TYPES[PurePath(name).suffix], headers=HEADERS)
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import hashlib
-from functools import cache
-from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
@@ -16,6 +14,7 @@ from gateway.access.addresses import Listeners
 from gateway.api.auth import NO_HEADER_NEEDED
 from gateway.api.bodies import AnyRequest
 from gateway.base.errors import NotFound
+from gateway.base.page_files import MEDIA_TYPES, page_files
 from gateway.settings.speech import SpeechSettings
 from gateway.settings.tables import ShownName
 from gateway.updates.display_name import DisplayName
@@ -33,13 +32,6 @@ HEADERS = {
     "Permissions-Policy": "microphone=(self), camera=(), geolocation=()",
     "Cache-Control": "no-cache",
 }
-MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-    ".png": "image/png",
-}
 BACKGROUND = "#0d1117"
 STATIC: dict[str, Any] = {"opt": NO_HEADER_NEEDED, "include_in_schema": False}
 
@@ -55,14 +47,6 @@ class Renaming(msgspec.Struct):
     name: ShownName
 
 
-@cache
-def _files() -> dict[str, bytes]:
-    folder = files("gateway").joinpath("web", "phone")
-    return {
-        file.name: file.read_bytes() for file in folder.iterdir() if PurePath(file.name).suffix in MEDIA_TYPES
-    }
-
-
 def _respond(request: AnyRequest, content: bytes, media_type: str) -> Response[bytes]:
     tag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
     if request.headers.get("if-none-match") == tag:
@@ -71,7 +55,7 @@ def _respond(request: AnyRequest, content: bytes, media_type: str) -> Response[b
 
 
 async def _file(request: AnyRequest, name: str) -> Response[bytes]:
-    known = await asyncio.to_thread(_files)
+    known = await asyncio.to_thread(page_files, "phone")
     if name not in known:
         raise NotFound("not_found", f"the phone page has no file {name!r}")
     return _respond(request, known[name], MEDIA_TYPES[PurePath(name).suffix])
@@ -95,7 +79,7 @@ async def page_file(request: AnyRequest, name: FromPath[str]) -> Response[bytes]
 @get("/sw.js", **STATIC)
 async def service_worker(request: AnyRequest) -> Response[bytes]:
     """Any change to a file changes these bytes, which makes browsers fetch the whole set again."""
-    known = await asyncio.to_thread(_files)
+    known = await asyncio.to_thread(page_files, "phone")
     paths = ["/", *(f"/phone/{name}" for name in sorted(known))]
     version = hashlib.sha256(b"".join(known[name] for name in sorted(known))).hexdigest()[:16]
     head = b"const SHELL = %s;\n" % msgspec.json.encode({"version": version, "paths": paths})

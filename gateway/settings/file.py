@@ -53,6 +53,7 @@ def load_settings(config: Path | None) -> Settings:
         return Settings()
     try:
         data = path.read_bytes()
+        # Windows PowerShell saves UTF-16.
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise BadInput("bad_config", f"{path}: {error.strerror}") from error

@@ -1,4 +1,6 @@
-// The socket to the gateway. It reconnects by itself, and keeps each note until the gateway has stored it.
+// The app's side of the socket. It keeps each note until the gateway has stored it.
+
+import { Socket } from "./socket.js";
 
 /** @type {Api.Hello} */
 const HELLO = {
@@ -6,11 +8,6 @@ const HELLO = {
   profile: "g2",
   gestures: { talk: "hold", next: "swipe", select: "tap", back: "double tap" },
 };
-const RETRY_MS = [250, 1000, 2000, 5000];
-// A phone that changes network leaves a socket that is dead and does not know it.
-const PING_MS = 10_000;
-// Another try would meet the same refusal, or push the other connection out.
-const FINAL = new Set(["unauthorized", "forbidden", "replaced", "unknown_profile", "bad_frame"]);
 
 /**
  * @param {G2.Note["mode"]} mode
@@ -23,43 +20,35 @@ export function newNote(mode, sawCard) {
 }
 
 export class Link {
-  online = false;
   connection = 0;
   /** @type {G2.Note[]} */
   notes = [];
-  /** @type {WebSocket | null} */
-  #socket = null;
+  #socket;
   /** @type {string | null} */
   #token = null;
-  #failures = 0;
-  #retry = 0;
-  #heard = false;
 
   /**
    * @param {string} address
    * @param {G2.LinkListener} listener
    */
   constructor(address, listener) {
-    this.url = `${address.replace(/^http/, "ws")}/ws`;
     this.listener = listener;
-    setInterval(() => this.#check(), PING_MS);
+    this.#socket = new Socket(address, () => ({ ...HELLO, token: this.#token }), {
+      frame: (frame) => this.#receive(frame),
+      lost: listener.offline,
+      refused: listener.refused,
+    });
   }
 
   connect(token = this.#token) {
-    this.#hangUp();
     this.#token = token;
-    if (!token) return;
-    const socket = new WebSocket(this.url);
-    this.#socket = socket;
-    this.#heard = true;
-    socket.onopen = () => socket.send(JSON.stringify({ ...HELLO, token }));
-    socket.onmessage = (message) => this.#receive(JSON.parse(message.data));
-    socket.onclose = (event) => (FINAL.has(event.reason) ? this.#giveUp(event.reason) : this.#lost());
+    if (token) this.#socket.open();
+    else this.#socket.close();
   }
 
   /** @param {Api.ClientFrame | Uint8Array<ArrayBuffer>} frame */
   send(frame) {
-    if (this.online) this.#socket?.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
+    this.#socket.send(frame);
   }
 
   /** @param {G2.Note} note */
@@ -94,11 +83,8 @@ export class Link {
 
   /** @param {Api.ServerFrame | Api.Event} frame */
   #receive(frame) {
-    this.#heard = true;
     if (frame.type === "hello") {
-      this.online = true;
       this.connection += 1;
-      this.#failures = 0;
       for (const note of this.notes) this.begin(note, true);
     } else if (frame.type === "screen") {
       this.listener.screen({ ...frame, connection: this.connection });
@@ -115,35 +101,5 @@ export class Link {
     const note = this.notes.find((other) => other.id === id);
     this.notes = this.notes.filter((other) => other !== note);
     return note;
-  }
-
-  #check() {
-    if (!this.#socket) return;
-    if (!this.#heard) return this.#lost();
-    this.#heard = false;
-    this.send({ type: "ping" });
-  }
-
-  #lost() {
-    this.#hangUp();
-    const delay = RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)];
-    this.#retry = setTimeout(() => this.connect(), delay);
-    this.listener.offline();
-  }
-
-  /** @param {string} reason */
-  #giveUp(reason) {
-    this.#hangUp();
-    this.listener.refused(reason);
-  }
-
-  #hangUp() {
-    clearTimeout(this.#retry);
-    if (this.#socket) {
-      this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
-      this.#socket.close();
-    }
-    this.#socket = null;
-    this.online = false;
   }
 }

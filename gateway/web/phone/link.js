@@ -1,13 +1,12 @@
-// The socket to the gateway. It emits each frame under its type, and "up", "down" and "state" for itself.
+// The page's side of the socket. It emits each frame under its type, and "up", "down" and "state" for itself.
 
 import { recall } from "./saved.js";
 import { Signals } from "./signals.js";
+import { Socket } from "./socket.js";
 
-const PAUSES_MS = [250, 1000, 2000, 4000, 8000];
-const HELLO_MS = 10_000;
 const ASLEEP_MS = 10_000;
 /** @type {Record<string, Phone.LinkState>} */
-const FINAL = { unauthorized: "unpaired", forbidden: "unpaired", replaced: "replaced" };
+const REFUSED = { unauthorized: "unpaired", forbidden: "unpaired", replaced: "replaced" };
 
 /** @extends {Signals<Phone.LinkSignals>} */
 export class Link extends Signals {
@@ -18,12 +17,17 @@ export class Link extends Signals {
   state = "connecting";
   /** @type {string | null} */
   device = null;
-  /** @type {WebSocket | null} */
-  #socket = null;
-  #timer = 0;
-  #failures = 0;
   /** @type {number | null} */
   #seq = null;
+  #socket = new Socket(
+    location.origin,
+    () => ({ type: "hello", token: recall("token"), profile: "phone", acks: true, after: this.#seq }),
+    {
+      frame: (frame) => this.#receive(frame),
+      lost: () => this.#enter("down"),
+      refused: (reason) => this.#enter(REFUSED[reason] ?? "down"),
+    },
+  );
 
   constructor() {
     super();
@@ -39,21 +43,13 @@ export class Link extends Signals {
   }
 
   connect() {
-    this.#leave(this.state === "down" ? "down" : "connecting");
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
-    this.#socket = socket;
-    socket.onopen = () => {
-      /** @type {Api.Hello} */
-      const hello = { type: "hello", token: recall("token"), profile: "phone", acks: true, after: this.#seq };
-      socket.send(JSON.stringify(hello));
-    };
-    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    socket.onclose = () => this.#retry();
-    this.#timer = setTimeout(() => this.#retry(), HELLO_MS);
+    this.#socket.open();
+    this.#enter(this.state === "down" ? "down" : "connecting");
   }
 
   unpair() {
-    this.#leave("unpaired");
+    this.#socket.close();
+    this.#enter("unpaired");
   }
 
   /**
@@ -61,22 +57,16 @@ export class Link extends Signals {
    * @param {Api.ClientFrame | ArrayBuffer} data
    */
   send(data) {
-    if (this.state !== "up") return false;
-    this.#socket?.send(data instanceof ArrayBuffer ? data : JSON.stringify(data));
-    return true;
+    return this.#socket.send(data);
   }
 
   /** @param {Api.ServerFrame | Api.Event} frame */
   #receive(frame) {
     if (frame.type === "hello") {
-      clearTimeout(this.#timer);
-      this.#failures = 0;
       this.#seq = Math.min(this.#seq ?? Infinity, frame.last_seq);
       this.device = frame.device;
       this.#enter("up");
       this.emit("up");
-    } else if (frame.type === "error" && FINAL[frame.code]) {
-      this.#leave(FINAL[frame.code]);
     } else if ("seq" in frame) {
       this.#seq = frame.seq;
       this.emit(frame.type, frame);
@@ -84,28 +74,12 @@ export class Link extends Signals {
     } else this.emit(frame.type, frame);
   }
 
-  #retry() {
-    this.#leave("down");
-    this.#timer = setTimeout(() => this.connect(), PAUSES_MS[this.#failures++] ?? PAUSES_MS.at(-1));
-  }
-
-  /** @param {Phone.LinkState} state */
-  #leave(state) {
-    clearTimeout(this.#timer);
-    if (this.#socket) {
-      this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
-      this.#socket.close();
-      this.#socket = null;
-    }
-    const wasUp = this.state === "up";
-    this.#enter(state);
-    if (wasUp) this.emit("down");
-  }
-
   /** @param {Phone.LinkState} state */
   #enter(state) {
     if (state === this.state) return;
+    const wasUp = this.state === "up";
     this.state = state;
     this.emit("state", state);
+    if (wasUp) this.emit("down");
   }
 }

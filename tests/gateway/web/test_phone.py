@@ -119,6 +119,28 @@ def test_a_note_whose_acknowledgement_was_lost_is_sent_again_and_runs_once(desk)
         wait_for(lambda: phone.stored_notes() == [])
 
 
+def test_a_socket_that_falls_silent_is_replaced(desk):
+    sockets = []
+
+    def only_greet(socket):
+        sockets.append(socket)
+        server = socket.connect_to_server()
+        server.on_message(lambda frame: socket.send(frame) if '"hello"' in frame else None)
+
+    with desk.chromium.page() as page:
+        page.clock.install()
+        page.route_web_socket("**/ws", only_greet)
+        page.goto(f"{desk.gateway.url}#code={desk.code()}")
+        phone = Phone(desk.chromium, desk.gateway, page)
+        phone.expect_link("Connected")
+        assert len(sockets) == 1
+
+        page.clock.run_for(21_000)
+
+        phone.expect_link("Connected")
+        assert len(sockets) == 2
+
+
 def test_a_yes_from_the_outbox_never_answers_a_newer_prompt(desk, phone):
     desk.open_prompt("docs")
     phone.read_prompt()
