@@ -30,9 +30,16 @@ _IN_A_LINE = _BRACKETS | {
     "*": ".*",
     "...": "(?:.*[ ,])?",
 }
-_VERBATIM = _BRACKETS | {"+": "+", "~": " ", "#": r"\S*\d\S*", "_": r"\S+", "*": ".+", "...": ".+?"}
 # Verbatim, a space follows an English word. None follows Chinese, or a mark that the template has taken.
 _NEXT_WORD = "(?:(?<=[a-z]) |(?<![a-z]))"
+_VERBATIM = _BRACKETS | {
+    "+": "+",
+    "~": " ",
+    "#": rf"{_NEXT_WORD}\S*\d\S*",
+    "_": rf"{_NEXT_WORD}\S+",
+    "*": ".+",
+    "...": ".+?",
+}
 
 
 class Notation:
