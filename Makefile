@@ -4,16 +4,21 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PYTHON
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 # Debian 12's Node is too old for the agents, so a newer one may be installed here.
 export PATH := $(CURDIR)/.tools/node/node_modules/.bin:$(PATH)
 
-.PHONY: run demo test lint install test-tools system-run system-test
+.PHONY: run demo check test lint install test-tools system-run system-test
 
 run: install
 	$(BIN)/murmux serve $(ARGS)
 
 demo: install
 	$(BIN)/murmux demo $(ARGS)
+
+check: lint
+	$(BIN)/pytest --quick --quiet --numprocesses auto --dist worksteal $(ARGS)
 
 # Most tests wait on an agent or a browser, so there are more workers than a small machine has cores.
 test: test-tools lint

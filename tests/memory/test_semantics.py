@@ -13,11 +13,14 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
+import pytest
 from msgspec.structs import replace
 
 from memory import MemorySettings, embeddings, fetch_model
 from memory.vectors import unit, unpack
 from tests.support.memories import PATIENT, RECALL_SETS, as_lines, caught_up, running, score, status_when
+
+pytestmark = pytest.mark.embedder
 
 REFERENCE = Path(__file__).parents[2] / ".tools" / "reference"
 FACTS = ["I am allergic to peanuts and shellfish.", "The staging gateway listens on port 8443."]
