@@ -88,8 +88,6 @@ def hold_every_stage(gateway, fakes):
         wait_for(lambda name=name: has_unread_keys(fakes[name]), fakes[name].screen)
     gateway.turn({"id": "watching"}, state="watching")
     gateway.turn({"id": "prompting"}, state="watching")
-    fakes["prompting"].order(dialog="rm -r build")
-    gateway.turn({"id": "prompting"}, state="needs_input")
 
     (gateway.folder / "stall-routing").touch()
     gateway.ask("Tell para to buy milk.", wait=None, id="accepted")
@@ -97,6 +95,9 @@ def hold_every_stage(gateway, fakes):
     (gateway.folder / "stall-whisper").touch()
     command = RECORDINGS.parent / "commands" / "cmd00-ljspeech.flac"
     gateway.turn(gateway.speak(command, 0, id="transcribing"), state="transcribing")
+    # Last, since words spoken while a prompt is open must be heard more surely than `tiny` hears these.
+    fakes["prompting"].order(dialog="rm -r build")
+    gateway.turn({"id": "prompting"}, state="needs_input")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_a_note_that_was_not_yet_typed_goes_in_once(restarted, stage, name):
     turn, fake = ended(restarted, stage), restarted.fakes[name]
 
     assert restarted.found[stage] == stage
-    assert turn["outcome"] == "answered"
+    assert turn["outcome"] == "answered", turn
     assert [text.endswith(f'"{turn["transcript"]}"') for text in fake.logged("submitted")] == [True]
     wait_for_box(fake, DRAFT)
 

@@ -22,7 +22,7 @@ from gateway.journal import journal
 from gateway.protocol import events as e
 from gateway.protocol.records import Outcome, Turn
 from gateway.settings.tables import Settings
-from gateway.turns import courier, ledger, runner
+from gateway.turns import ledger, runner, watching
 from gateway.turns.machine import step
 from memory import MemorySettings
 from relay import Aftermath, Agent, Bookmark, Ending, NotSent, Receipt, State
@@ -234,7 +234,7 @@ def test_turns_keep_their_promises(monkeypatch):
         (ledger, "RETRY_SECONDS"),
         (runner, "RETRY_SECONDS"),
         (runner, "CANCEL_WAIT_SECONDS"),
-        (courier, "LOOK_SECONDS"),
+        (watching, "LOOK_SECONDS"),
     ):
         monkeypatch.setattr(module, name, 2 * TICK)
     # So that a replay crosses from the file into memory.

@@ -161,6 +161,8 @@ def test_a_late_yes_is_refused_and_the_new_prompt_is_shown(gateway, yams, say):
     late = say("Yes.")
 
     assert late["problem"]["code"] == "prompt_gone" and "touch second" in late["summary"]
+    # This one could be a retry, from a client that never got that reply.
+    assert say("Yes.")["problem"]["code"] == "prompt_unseen"
     assert say("No.")["outcome"] == "answered"
     assert not (yams.directory / "second").exists()
 
@@ -235,6 +237,8 @@ def test_a_draft_is_stored_before_any_key_announced_put_back_and_sent_on_request
     gateway.agent("yams", draft=saved["text"])
     assert not yams.model.heard("half a thought")
 
+    # This device has no screen, so it was never shown the line about the draft.
+    assert say("Send my draft.")["summary"].endswith("to send this: half a thought and its second line")
     assert say("Send my draft.")["summary"] == "yams: now done. it said: Draft taken."
     assert saved["text"] in [text.strip() for text in yams.model.requests[-1].said]
 

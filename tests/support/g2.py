@@ -30,6 +30,7 @@ class Simulator:
         # pytest's own folders are too long for a socket's path.
         self.folder = Path(tempfile.mkdtemp(prefix="g2", dir="/tmp"))
         self._processes = []
+        self._http = httpx.Client(timeout=PATIENCE, trust_env=False)
         self._env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder),
@@ -61,7 +62,7 @@ class Simulator:
         wait_for(lambda: self._run("pactl", "set-default-source", "mic.monitor").returncode == 0, self.log)
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
-        self._http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False)
+        self._http.base_url = f"http://127.0.0.1:{port}"
         self._spawn(programs[0], self._url, "--automation-port", port)
         wait_for(self._answers, self.log)
 
@@ -86,6 +87,7 @@ class Simulator:
         return subprocess.run(command, env=self._env, input=input, capture_output=True, timeout=PATIENCE)
 
     def __exit__(self, *_):
+        self._http.close()
         for process in reversed(self._processes):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGTERM)

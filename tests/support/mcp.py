@@ -65,12 +65,18 @@ def reachable(gateway):
         return
     port, path = int(gateway.url.rpartition(":")[2]), gateway.folder / "gateway.sock"
 
+    def connect(near, far):
+        with near, far:
+            back = threading.Thread(target=agents_netns.pump, args=(far, near), daemon=True)
+            back.start()
+            agents_netns.pump(near, far)
+            back.join()
+
     def forward():
         with suppress(OSError):
             while True:
                 near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=agents_netns.pump, args=ends, daemon=True).start()
+                threading.Thread(target=connect, args=(near, far), daemon=True).start()
 
     wrapped = [*unshare, sys.executable, "-I", "-S", agents_netns.__file__, port, path]
     with (

@@ -1,5 +1,6 @@
 """The G2 app on the real SDK in Chromium, with a fake Even app for what the simulator cannot do."""
 
+import json
 from functools import partial
 
 import pytest
@@ -70,8 +71,15 @@ def touch(app, gesture):
     app.evaluate("gesture => even.report('sysEvent', gesture)", gesture)
 
 
-def say(app, recording):
-    app.evaluate("audioPcm => even.report('audioEvent', { audioPcm })", list(to_pcm(load(recording))))
+def hold_and_say(app, recording):
+    """In one call, since the gateway gives up on a microphone whose first audio is slow to come."""
+    app.evaluate(
+        """([hold, pcm]) => {
+          even.report("sysEvent", hold);
+          even.report("audioEvent", { audioPcm: JSON.parse(pcm) });
+        }""",
+        [HOLD, json.dumps(list(to_pcm(load(recording))))],
+    )
 
 
 def test_a_yes_while_the_radio_is_stalled_on_an_older_prompt_approves_nothing(desk, app):
@@ -82,8 +90,7 @@ def test_a_yes_while_the_radio_is_stalled_on_an_older_prompt_approves_nothing(de
     desk.approve_elsewhere(old)
     new = desk.prompt(other_than=old)
 
-    touch(app, HOLD)
-    say(app, "commands/Yes-john.flac")
+    hold_and_say(app, "commands/Yes-john.flac")
     touch(app, RELEASE)
     turns = partial(desk.gateway.get, "/api/turns")
 
@@ -96,8 +103,7 @@ def test_a_yes_while_the_radio_is_stalled_on_an_older_prompt_approves_nothing(de
 
 def test_a_recording_whose_release_was_lost_is_sent_only_on_request(desk, app):
     latest = desk.gateway.get("/api/turns", limit=1)
-    touch(app, HOLD)
-    say(app, "speech/out-of-milk.flac")
+    hold_and_say(app, "speech/out-of-milk.flac")
     app.evaluate("even.runOut()")
     see(app, "five minutes")
     assert desk.gateway.get("/api/turns", limit=1) == latest

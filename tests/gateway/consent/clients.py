@@ -332,8 +332,7 @@ class G2App(Screens):
 
     @contextmanager
     def answering(self, word):
-        g2.touch(self.page, g2.HOLD)
-        g2.say(self.page, RECORDINGS[word])
+        g2.hold_and_say(self.page, RECORDINGS[word])
         yield
         with self.one_turn():
             g2.touch(self.page, g2.RELEASE)
