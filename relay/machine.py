@@ -15,6 +15,7 @@ import psutil
 
 from relay.errors import LinkLost, NoServer
 from relay.processes import PS, ProcessTable
+from relay.programs import run_program
 from relay.settings import HostSettings
 
 _NO_SERVER = ("no server running", "No such file or directory", "no sessions", "no current ")
@@ -153,24 +154,7 @@ class Machine:
         return output
 
     async def _run(self, argv: list[str], stdin: bytes = b"") -> tuple[int, bytes, str]:
-        pipe = asyncio.subprocess.PIPE
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env=self.env, start_new_session=True
-            )
-        except OSError as error:
-            raise LinkLost(f"cannot run {argv[0]} ({error.strerror}): install it") from error
-        try:
-            async with asyncio.timeout(self.timeout):
-                output, said = await process.communicate(stdin)
-        except TimeoutError:
-            raise LinkLost(f"{argv[0]} did not answer within {self.timeout:g} s") from None
-        finally:
-            if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    process.kill()
-        lines = said.decode(errors="replace").strip().splitlines()
-        return process.returncode or 0, output, "\n".join(lines[-20:])
+        return await run_program(argv, stdin, self.env, self.timeout)
 
 
 class RemoteMachine(Machine):
