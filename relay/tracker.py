@@ -83,6 +83,7 @@ class Tracker:
         # The last words of replies that were counted from the screen before the record had their turns.
         self._unrecorded: deque[str] = deque(maxlen=8)
         self._asked: str | None = None
+        self._prompted = False
         self._rested = Exchange(message=None)
         self._stopping = False
 
@@ -148,6 +149,7 @@ class Tracker:
             )
             self._in_turn = self._in_turn or (working and (not guessed or self._is_new(last_turn(reading))))
             self._asked = last_turn(reading).message
+            self._prompted = self._prompted or reading.prompt is not None
             self.reply = reading.reply
         self.prompt, self.retry = self.prompt_in(reading), reading.retry
         self._set(state, now)
@@ -287,7 +289,7 @@ class Tracker:
             self._finish(ending, reading, latest if record.is_open else None)
         elif self.finished == before and (self._is_new(turn) or not turn.reply):
             self.reply = recorded.text if recorded and recorded.text and reading.reply else reading.reply
-        self._in_turn = self._stopping = self._source_is_new = False
+        self._in_turn = self._stopping = self._prompted = self._source_is_new = False
         self._before, self._asked, self._rested = None, None, turn
         self._known += [_key(each) for each in reading.exchanges if self._is_new(each)]
 
@@ -295,6 +297,8 @@ class Tracker:
         turn = last_turn(reading)
         # An early interrupt takes the message off the screen again, which leaves the turn before it.
         replaced = not _same_end(turn.message, self._asked) if turn.message else not turn.reply
+        # After a prompt it is too late for that, so a reply is this turn's own.
+        replaced = replaced and not (self._prompted and turn.reply)
         other = self._asked is not None and (replaced or _same_end(reading.draft, self._asked))
         if not self._is_new(turn) and not turn.error and (self._stopping or other):
             return Ending(kind="interrupted")

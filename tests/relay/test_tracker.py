@@ -133,6 +133,16 @@ def test_a_message_that_bounces_back_was_interrupted():
     assert film.endings == [("interrupted", "")]
 
 
+def test_an_approved_call_that_ends_like_the_turn_before_is_answered():
+    # With its top off the screen, opencode's tool output reads as a message.
+    tall = Exchange(message="120 the last line of a file", reply="Finished.", ended=True)
+    film = Film()
+    for _ in range(2):
+        film.show(frame("waiting", ASKED, prompt=PROMPT), 1)
+        film.show(frame("idle", tall), 3)
+    assert film.endings == [("answered", "Finished.")] * 2
+
+
 def test_a_prompt_keeps_its_id_through_a_torn_frame_but_not_through_closing():
     film, asking = Film(), frame("waiting", OLD, ASKED, prompt=PROMPT)
     film.show(asking, 1)
