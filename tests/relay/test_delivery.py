@@ -109,7 +109,7 @@ async def test_cancelling_among_the_keys_still_ends_with_the_draft_back(fake, re
 async def test_a_dialog_between_paste_and_enter_is_not_answered(fake, relay, yams):
     fake.order(on_paste={"dialog": "rm -rf build"})
     sending = relay.note(yams, NOTE)
-    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    prompt = await relay.prompt("yams")
     await asyncio.sleep(1)
     assert "\r" not in fake.received
     await relay.answer(yams.pane, prompt.id, "no")

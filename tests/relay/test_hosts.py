@@ -120,7 +120,7 @@ async def test_a_real_agent_on_another_host_is_answered_and_its_long_reply_read_
     model.script(Step(shell="touch made"), reply)
     agent = await relay.agent("yams", blocked=None)
     receipt = await relay.note(agent, NOTE)
-    await relay.answer(agent.pane, (await relay.agent("yams", State.WAITING)).prompt.id, "yes")
+    await relay.answer(agent.pane, (await relay.prompt("yams")).id, "yes")
     assert (await relay.ending(receipt)).text == reply
     assert len(model.heard(NOTE)) == 1 and (real.directory / "made").exists()
 

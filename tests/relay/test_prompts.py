@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from relay import BadChoice, NotTaken, Option, Prompt, PromptGone, PromptKind, State
+from relay import BadChoice, NotTaken, Option, Prompt, PromptGone, PromptKind
 from relay.answering import pick_options
 from tests.relay.test_delivery import just_before
 from tests.support.tmux import until
@@ -81,7 +81,7 @@ async def test_a_key_that_the_agent_ignores_is_not_an_approval(fake, relay, yams
     with pytest.raises(NotTaken):
         await relay.answer(yams.pane, prompt.id, "yes")
     assert fake.received == "1"
-    assert (await relay.agent("yams", State.WAITING)).prompt == prompt
+    assert await relay.prompt("yams") == prompt
 
 
 async def test_an_agent_that_does_not_stop_is_reported(fake, relay, yams):

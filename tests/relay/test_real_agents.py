@@ -100,7 +100,7 @@ async def test_a_dialog_after_our_enter_stays_open_and_a_note_waits_behind_it(be
     first, second = note("make the file"), note("also update the docs")
     bench.model.script(step, "The file is made.", "The docs are updated.")
     receipt = await relay.note(bench.agent, first)
-    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    prompt = await relay.prompt("yams")
     assert prompt.kind is PromptKind.PERMISSION and made.name in prompt.detail
     assert await relay.is_running(receipt)
 
@@ -122,7 +122,7 @@ async def test_a_late_yes_is_refused_and_no_denies(bench):
     relay, (first, made), (second, spared) = bench.relay, bench.command(), bench.command()
     bench.model.script(first, second)
     receipt = await relay.note(bench.agent, note("make two files"))
-    shown = (await relay.agent("yams", State.WAITING)).prompt
+    shown = await relay.prompt("yams")
     await asyncio.sleep(0.5)  # Claude ignores a key in a dialog's first moments.
     bench.real.keys("Enter")
     await until(lambda: (now := relay.named("yams").prompt) and spared.name in now.detail, bench.real.screen)
@@ -186,7 +186,7 @@ async def test_a_draft_survives_a_dialog_that_opens_at_once(bench):
     await bench.type(draft)
     await relay.agent("yams", draft=draft)
     receipt = await relay.note(bench.agent, note("make the file"))
-    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    prompt = await relay.prompt("yams")
     assert not made.exists()
     await relay.answer(bench.agent.pane, prompt.id, "yes")
     assert (await relay.ending(receipt)).text == "Made."

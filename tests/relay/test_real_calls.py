@@ -10,7 +10,7 @@ import uuid
 import pytest
 from msgspec.structs import replace
 
-from relay import PromptGone, State, Subject, load_profiles
+from relay import PromptGone, Subject, load_profiles
 from relay.pane import Pane
 from tests.relay.test_real_agents import asking
 from tests.support.agents import KINDS, start_agent
@@ -225,12 +225,12 @@ async def test_a_prompt_has_its_notes_and_reads_the_same_in_any_pane(desk, untou
             desk.tmux.run("resize-window", "-t", real.pane, "-x", width, "-y", height)
             await until(lambda screen=screen: real.screen() != screen)
             await asyncio.sleep(0.7)
-            resized = (await desk.relay.agent("yams", State.WAITING)).prompt
+            resized = await desk.relay.prompt("yams")
             # An id ends in a count of openings, and a frame that is caught half redrawn adds to it.
             assert resized.id.rpartition("-")[0] == prompt.id.rpartition("-")[0]
             assert seen(resized) == seen(prompt)
     async with desk.watched():
-        again = (await desk.relay.agent("yams", State.WAITING)).prompt
+        again = await desk.relay.prompt("yams")
         assert again.id != prompt.id and seen(again) == seen(prompt)
         await desk.answer(again, "no")
         await desk.relay.agent("yams", blocked=None)
@@ -291,7 +291,7 @@ async def test_a_subagents_call_is_read_and_neither_a_dead_agents_nor_a_neighbou
 
         desk.model.script(write_file(other, name, lookalike(theirs) + "\n"))
         await desk.relay.note(await desk.relay.agent("other", blocked=None), "-- go on")
-        assert theirs.name in (await desk.relay.agent("other", State.WAITING)).prompt.detail
+        assert theirs.name in (await desk.relay.prompt("other")).detail
         prompt = await desk.asked(write_file(desk.real, name, lookalike(ours) + "\n"))
         assert seen(prompt) == (Subject.NEW_FILE, name, lookalike(ours) + "\n")
         await desk.finish(prompt)
@@ -338,7 +338,7 @@ async def test_a_tall_plan_comes_from_the_record_or_the_screen(desk):
         prompt = await desk.asked(offer_plan(real, plan))
         assert seen(prompt) == (Subject.PLAN, "", plan)
     async with desk.watched(records=False):
-        prompt = (await desk.relay.agent("yams", State.WAITING)).prompt
+        prompt = await desk.relay.prompt("yams")
         assert seen(prompt)[0] is Subject.PLAN
         assert all(f"Mend part {number} of" in prompt.detail for number in range(1, 121))
         await desk.answer(prompt)

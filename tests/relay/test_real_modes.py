@@ -75,7 +75,7 @@ async def test_a_permission_that_opens_under_a_mid_turn_note_stays_open(
     monkeypatch.setattr("relay.pane.unchanged", lambda *_: "1")
     just_before(monkeypatch, method, open_dialog)
     receipt = await relay.note(agent, text)
-    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    prompt = await relay.prompt("yams")
     await asyncio.sleep(1)
     assert receipt.queued and not (real.directory / "made").exists()
     await relay.answer(agent.pane, prompt.id, "yes")
@@ -161,12 +161,12 @@ async def test_a_note_taller_than_the_pane_reaches_claude_outside_full_screen_mo
 
 async def test_a_start_up_dialog_holds_the_note(tmux, model, relay):
     real = start_agent("claude", tmux, model, "yams", config={"projects": {}}, wait=False)
-    agent = await relay.agent("yams", State.WAITING)
+    prompt, agent = await relay.prompt("yams"), relay.named("yams")
     sending = relay.note(agent, text := note("hello"))
     await sending.held("dialog")
     assert not await relay.interrupt(agent.pane)
-    trust = next(label for label in agent.prompt.options if label.startswith("Yes"))
-    await relay.answer(agent.pane, agent.prompt.id, trust)
+    trust = next(label for label in prompt.options if label.startswith("Yes"))
+    await relay.answer(agent.pane, prompt.id, trust)
     assert (await relay.ending(await sending)).text == "Done.", real.screen()
     assert messages(model).count(text) == 1
 
@@ -188,7 +188,7 @@ async def test_a_plan_is_refused_corrected_and_approved_in_claude(start, relay, 
         model.reset()
         model.script(plan, "Understood.")
         receipt = await relay.note(agent, note("plan it"))
-        prompt = (await relay.agent("yams", State.WAITING)).prompt
+        prompt = await relay.prompt("yams")
         assert prompt.kind is PromptKind.PLAN and "Mend it" in prompt.detail
         label = await relay.answer(agent.pane, prompt.id, choice, words)
         await relay.ending(receipt)
@@ -203,7 +203,7 @@ async def test_a_plan_is_approved_in_codex(start, relay, model):
     real.wait_for_text("for Plan mode")
     model.script("<proposed_plan>\n# Plan\n1. Mend it\n</proposed_plan>", "Mended.")
     receipt = await relay.note(agent, note("plan it"))
-    prompt = (await relay.agent("yams", State.WAITING)).prompt
+    prompt = await relay.prompt("yams")
     assert await relay.answer(agent.pane, prompt.id, "yes") == "Yes, implement this plan"
     assert "Mend" in (await relay.ending(receipt)).text
     await relay.agent("yams", reply="Mended.")

@@ -52,6 +52,13 @@ class Watching(Relay):
 
         return await until(found, lambda: f"{name} {state} {fields}: {self.agents() or self.problems()}")
 
+    async def prompt(self, name):
+        """Its prompt, which a waiting agent lacks while the call is still being read."""
+        return await until(
+            lambda: (agent := self.named(name)) and agent.state is State.WAITING and agent.prompt,
+            lambda: f"a prompt from {name}: {self.agents() or self.problems()}",
+        )
+
     def note(self, agent, text, before_keys=None):
         return Note(self.deliver, agent.pane, text, before_keys)
 

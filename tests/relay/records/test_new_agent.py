@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import relay as package
-from relay import State, Subject, load_profiles
+from relay import Subject, load_profiles
 from relay.records import readers
 from tests.support.fakes import Fake
 from tests.support.relaying import Watching
@@ -55,7 +55,7 @@ async def test_a_made_up_agent_gets_its_reply_and_its_pending_call_read(tmux, tm
         # Tabs and Markdown are not on the screen, so only the record can give them.
         record("asked", "make\tall")
         parrot.order(dialog="make all")
-        prompt = (await relay.agent("yams", State.WAITING)).prompt
+        prompt = await relay.prompt("yams")
         assert (prompt.subject, prompt.detail, prompt.whole) == (Subject.COMMAND, "make\tall", True)
 
         await relay.answer(agent.pane, prompt.id, "yes")
