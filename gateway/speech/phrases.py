@@ -74,6 +74,13 @@ class Phrase:
         """It may be a noise."""
         return not self.clear
 
+    @property
+    def drowned(self) -> bool:
+        """It is faint, and its loudest tenth of a second is not 10 dB above the background."""
+        tenths = np.array_split(self.samples, max(1, round(10 * self.seconds)))
+        power = [np.square(tenth).mean() for tenth in tenths]
+        return self.faint and bool(max(power) < 10 * np.quantile(power, 0.25))
+
 
 def ungated(samples: Samples) -> Phrase | None:
     """A short recording in which the detector found no speech. It misses one word in loud noise."""

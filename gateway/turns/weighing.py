@@ -58,7 +58,7 @@ async def _weigh(speech: Speech, transcript: Transcript, context: Context) -> Tr
     if (_refuses(intent) and not intent.text) or (not _consents(text, intent) and _is_sentence(text, phrase)):
         return transcript
     scores = await speech.score(phrase, text) if phrase else []
-    if await asyncio.to_thread(is_sure, text, scores, context):
+    if not _may_be_any_word(text, intent, phrase) and await asyncio.to_thread(is_sure, text, scores, context):
         return transcript
     if _refuses(intent) or (_opens_with("no", scores) >= LIKELIEST and _plain(text)[:1] != ["no"]):
         # A refusal needs no margin, but the words after it would be a note.
@@ -119,6 +119,12 @@ async def _plain_answer(speech: Speech, phrase: Phrase) -> str | None:
 
 def _opens_with(word: str, scores: Scores) -> float:
     return sum(chance for place in scores[:1] for reading, chance in place if _plain(reading)[:1] == [word])
+
+
+def _may_be_any_word(text: str, intent: Intent, phrase: Phrase | None) -> bool:
+    """Loud noise leaves only a vowel, and Whisper is then sure that "left" was "yeah"."""
+    said = set(_plain(text))
+    return len(said) == 1 and said != {"yes"} and _consents(text, intent) and bool(phrase and phrase.drowned)
 
 
 def _is_sentence(text: str, phrase: Phrase | None) -> bool:

@@ -7,7 +7,9 @@ from gateway.routing import Context, Kind, OpenPrompt, route
 from gateway.settings.speech import RemoteSettings
 from gateway.speech import whisper
 from gateway.speech.audio import RATE
+from gateway.speech.phrases import Phrase
 from gateway.speech.scores import Alternative, scores
+from gateway.speech.service import Transcript
 from gateway.turns.weighing import is_sure, weigh
 from tests.support.sound import FLEET, NOISES, in_noise, load, noise, play, silence, wav
 
@@ -124,6 +126,37 @@ async def test_a_no_in_loud_noise_is_a_refusal_or_is_not_acted_on(speech_with, h
             intent = route(weighed.text, PROMPT)
             assert not (weighed.text and weighed.sure) or (intent.choice, intent.text) == (("no",), None)
     assert misheard
+
+
+class SureOfItself:
+    """Whisper cannot be made to mishear a word on demand."""
+
+    def __init__(self, text):
+        self.text = text
+
+    async def score(self, phrase, text, *, hinted=True):
+        return [place((self.text, 0.95))]
+
+
+@pytest.mark.parametrize(
+    ("text", "snr", "sure"),
+    [
+        ("Yeah.", 0, False),
+        ("Yeah, yeah.", 0, False),
+        ("Always.", 0, False),
+        ("Yes.", 0, True),
+        ("No.", 0, True),
+        ("Stop.", 0, True),
+        ("Yeah.", 12, True),
+        ("Always.", 12, True),
+    ],
+)
+async def test_of_single_words_as_loud_as_the_noise_only_yes_approves(text, snr, sure):
+    phrase = Phrase(in_noise(YES, noise("white"), snr), None, False)
+    weighed = await weigh(
+        SureOfItself(text), Transcript(text=text, seconds=2, timings={}, phrase=phrase), OPTIONS, PROMPT
+    )
+    assert (weighed.text, weighed.sure) == (text, sure)
 
 
 @pytest.mark.whisper
