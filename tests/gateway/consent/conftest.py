@@ -1,12 +1,16 @@
+import sys
+
 import pytest
 
 from tests.gateway.channels.conftest import CONFIG, Desk
+from tests.gateway.consent import oversleeping
 from tests.support.agents import start_agent
 from tests.support.desktop import Display
 from tests.support.gateway import Gateway, start_practice_agents
 from tests.support.model import ScriptedModel
 from tests.support.tmux import TmuxServer
 
+COMMAND = (sys.executable, "-P", oversleeping.__file__)
 # Smaller models mishear a lone "yes".
 SETTINGS = f'{CONFIG}[speech]\nmodel = "small"\n[desktop]\nwait_seconds = 0\nhold_seconds = 0\n'
 
@@ -16,7 +20,7 @@ def shared_desk():
     with TmuxServer() as tmux, ScriptedModel() as model, Display() as display:
         yams = start_agent("claude", tmux, model, "yams", height=60)
         panes = start_practice_agents(tmux, "life_manager", "docs")
-        with Gateway(tmux, SETTINGS + display.toml()) as gateway:
+        with Gateway(tmux, SETTINGS + display.toml(), command=COMMAND) as gateway:
             for name in ("yams", *panes):
                 gateway.agent(name, state="idle")
             desk = Desk(gateway, yams)

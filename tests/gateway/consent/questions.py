@@ -138,3 +138,11 @@ class WhichAgent(OwnQuestion):
 
     def times_done(self):
         return sum(turn["intent"] == "send" for turn in self.turns())
+
+
+class StaleNote(WhichAgent):
+    def prepare(self):
+        self.request = f"Tell docs about {self.mark} from last night."
+
+    def times_done(self):
+        return sum(turn["delivered"] or turn["state"] in ("queued", "delivering") for turn in self.turns())
